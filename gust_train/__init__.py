@@ -1,0 +1,1 @@
+"""GUST learns what a 3-D printer does to a design."""
