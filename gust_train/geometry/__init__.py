@@ -1,0 +1,1 @@
+"""Cell sets, their files, distance fields and generated designs."""
