@@ -1,0 +1,1 @@
+"""Linear elastic stiffness of periodic pixel cells."""

@@ -1,0 +1,47 @@
+"""The figures that describe a cell: its stiffness, and the engineering constants that follow from it."""
+
+import numpy as np
+
+from gust_train.mechanics.homogenization import roundoff, stiffness
+from gust_train.mechanics.material import DEFAULT_MATERIAL, Material
+
+PROPERTIES = ("volume_fraction", "C11", "C12", "C22", "C33", "C13", "C23", "E1", "E2", "nu12", "G12")
+
+
+def cell_properties(cells: np.ndarray, material: Material = DEFAULT_MATERIAL) -> dict[str, np.ndarray]:
+    """Each of `PROPERTIES`, in that order, as an (n,) array for (n, H, W) cells of 0 and 1.
+
+    `E1`, `E2` and `G12` are stress over strain under that one stress alone, and zero where the cell cannot
+    carry it. `nu12` is the contraction along 2 over the extension along 1, and zero unless `E1` and `E2` are
+    both positive, since it is then not determined.
+    """
+    cells = np.asarray(cells)
+    matrices = stiffness(cells, material)
+    compliance, carried = _compliance(matrices, roundoff(cells.shape[1:], material))
+    moduli = np.divide(1, compliance.diagonal(axis1=1, axis2=2), out=np.zeros(carried.shape), where=carried)
+    # Adding zero turns -0.0 into 0.0.
+    poisson = np.where(carried[:, 0] & carried[:, 1], -compliance[:, 0, 1] * moduli[:, 0], 0) + 0.0
+    entries = [matrices[:, int(name[1]) - 1, int(name[2]) - 1] for name in PROPERTIES if name[0] == "C"]
+    columns = [
+        cells.mean(axis=(1, 2), dtype=float),
+        *entries,
+        moduli[:, 0],
+        moduli[:, 1],
+        poisson,
+        moduli[:, 2],
+    ]
+    return dict(zip(PROPERTIES, columns, strict=True))
+
+
+def _compliance(matrices: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The (n, 3, 3) pseudo-inverses, and (n, 3) whether each unit stress can be carried.
+
+    A stress cannot be carried if it does work on a strain that costs nothing. Rounding leaves a trace of such
+    work everywhere, so it counts only if, at the stiffness `floor`, it would outweigh the true compliance.
+    """
+    eigenvalues, modes = np.linalg.eigh(matrices)
+    free = eigenvalues <= floor
+    inverse = np.divide(1, eigenvalues, out=np.zeros_like(eigenvalues), where=~free)
+    compliance = np.einsum("nik,nk,njk->nij", modes, inverse, modes)
+    free_work = np.einsum("nik,nk,nik->ni", modes, free, modes)
+    return compliance, free_work < floor * compliance.diagonal(axis1=1, axis2=2)
