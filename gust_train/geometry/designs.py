@@ -131,4 +131,4 @@ def _placed(rng: np.random.Generator, solid: np.ndarray) -> np.ndarray:
     # Half a cell is not a whole number of pixels at an odd resolution.
     shift = np.array(pick(rng, ((0, 0), (0, 0), (1, 1), (1, 1), (0, 1)))) * (size // 2) * (size % 2 == 0)
     solid = np.roll(solid, shift, axis=(0, 1))
-    return np.rot90(solid.T if rng.random() < 0.5 else solid, rng.integers(4))
+    return np.rot90(solid.T if rng.random() < 0.5 else solid, int(rng.integers(4)))

@@ -14,11 +14,11 @@ def reentrant(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
     wall = rib + pitch * rng.uniform(0, 0.06)
     reach = rng.uniform(0.31, 0.45 - rib)
     along = np.linspace(0, 1, 13)
-    drop = along + pick(rng, (0, rng.uniform(0, 0.16))) * -np.sin(2 * np.pi * along)
+    drop = along - pick(rng, (0, rng.uniform(0, 0.16))) * np.sin(2 * np.pi * along)
     ribs = np.column_stack([along * pitch / 2, reach + drop * (0.5 - 2 * reach)])
     for left in np.arange(0, 1, pitch):
         stroke(canvas, ribs + np.array([left, 0]), rib)
-        stroke(canvas, [(left, 0), (left, reach)], (wall, pick(rng, (rib, wall)) if pitch == 1 else wall))
+        stroke(canvas, [(left, 0), (left, reach)], wall)
         stroke(canvas, [(left + pitch / 2, 0.5), (left + pitch / 2, 0.5 - reach)], wall)
     return symmetry.impose(canvas)
 
@@ -49,12 +49,11 @@ def antichiral(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
 
 
 def chiral(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
-    """Nodes that all turn one way, with six tangent ligaments each, or sometimes four."""
+    """One or two nodes that turn the same way, with six tangent ligaments each."""
     canvas, half_width = blank(size), _half_width(rng)
-    if rng.random() < 0.8:
-        centres, links, radius = [0, 0.5], [(0.5, 0.5), (0.5, -0.5), (1, 0)], rng.uniform(0.12, 0.22)
-    else:
-        centres, links, radius = [0], [(1, 0), (0, 1)], rng.uniform(0.15, 0.36)
+    centres, links, radius = [0.0], [(1.0, 0.0), (0, 1), (1, 1)], rng.uniform(0.12, 0.3)
+    if half_width < 0.035 and rng.random() < 0.7:
+        centres, links, radius = [0, 0.5], [(0.5, 0.5), (0.5, -0.5), (1, 0)], rng.uniform(0.12, 0.21)
     for centre in centres:
         _node(rng, canvas, centre + radius * oval(), half_width)
         for link in np.array(links):
@@ -76,13 +75,15 @@ def arrowheads(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
 
 
 def stars(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
-    """A four-pointed star, pulled at its inner corners."""
+    """Four blunt arms, pulled at its inner corners. At printable widths, sharp arms are not auxetic."""
     canvas, half_width = blank(size), _half_width(rng)
-    tip = rng.uniform(0.33, 0.47 - half_width, 2)
-    inner = rng.uniform(0.1, 0.19, 2)
+    tip = rng.uniform(0.37, 0.47 - half_width, 2)
+    inner = rng.uniform(0.1, 0.17, 2)
     if rng.random() < 0.6:
         tip[1], inner[1] = tip[0], inner[0]
-    stroke(canvas, [(inner[0], 0), tip, (0, inner[1])], half_width)
+    shoulders = tip - rng.uniform(0.08, 0.13) * np.eye(2)
+    point = pick(rng, (tip, shoulders.mean(axis=0)))
+    stroke(canvas, np.array([(inner[0], 0), shoulders[1], point, shoulders[0], (0, inner[1])]), half_width)
     tie = half_width + rng.uniform(0, 0.015)
     stroke(canvas, [(inner[0], 0), (0.5, 0)], tie)
     stroke(canvas, [(0, inner[1]), (0, 0.5)], tie)
@@ -93,7 +94,7 @@ def waves(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
     """A grid of sine waves or zigzags, whose crossings turn as the waves straighten."""
     canvas, half_width = blank(size), _half_width(rng)
     along = np.linspace(0, 0.5, pick(rng, (2, 4, 17, 17)))
-    across, down = (rng.uniform(0.06, 0.17, (2, 1))) * np.cos(2 * np.pi * along)
+    across, down = rng.uniform(0.06, 0.17, (2, 1)) * np.cos(2 * np.pi * along)
     stroke(canvas, np.column_stack([along, 0.25 + across]), half_width)
     stroke(canvas, np.column_stack([0.25 - down, along]), half_width + rng.uniform(0, 0.015))
     return symmetry.impose(canvas)

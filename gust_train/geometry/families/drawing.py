@@ -14,7 +14,7 @@ THINNEST = 0.03
 
 
 def pick(rng: np.random.Generator, options: Sequence[Option]) -> Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def blank(size: int) -> np.ndarray:
