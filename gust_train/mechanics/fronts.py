@@ -5,6 +5,7 @@ padding and below the diagonal.
 """
 
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,10 +26,10 @@ CACHE_LINE = 8  # doubles
 TILE_ROWS = 4
 # Pivots applied in one pass: few enough that their rows stay in cache.
 PANEL = 48
-# Relative to the solid's stiffness. A free motion leaves a pivot of rounding error, beside a row of rounding
-# error, so eliminating one by mistake is harmless. Skipping a true pivot is not, so this errs low: the tip
-# of a strut 1 pixel wide and 4,096 long still gives 5e-12.
-ZERO_PIVOT = 1e-14
+# Added to every pivot, for entries near 1. Loose parts and hinges leave pivots of pure rounding error,
+# and no threshold tells those from the tip of a long strut. A spring as weak as the rounding itself needs no
+# such choice, and picks the smallest of the free motions, which is the one that magnifies rounding least.
+SPRING = 2 * sys.float_info.epsilon
 
 
 class Front(NamedTuple):
@@ -94,8 +95,8 @@ def eliminate(front: Front, pivots: int) -> None:
 
 @kernel
 def _inverse_root(pivot: float) -> float:
-    """Zero for a zero pivot, which holds the unknown still: a free motion costs no energy either way."""
-    return 1 / math.sqrt(pivot) if pivot > ZERO_PIVOT else 0.0
+    """Zero where rounding outweighs the spring. That holds the unknown still, which a free motion allows."""
+    return 1 / math.sqrt(pivot + SPRING) if pivot > -SPRING / 2 else 0.0
 
 
 @kernel

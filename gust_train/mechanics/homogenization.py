@@ -34,7 +34,7 @@ def stiffness(
     unit = solid[0, 0]
     element = element_matrix(solid / unit)
     floor = roundoff((height, width), material)
-    threads = min(threads or _cores(), PIXELS_IN_FLIGHT // (height * width))
+    threads = min(threads or available_cores(), PIXELS_IN_FLIGHT // (height * width))
     batch_size = max(1, min(PIXELS_PER_BATCH // (height * width), -(-count // threads)))
     result = np.empty((count, 3, 3))
 
@@ -54,8 +54,9 @@ def roundoff(shape: tuple[int, int], material: Material) -> float:
     """The stiffness that cannot be told from zero in a cell of this shape.
 
     Displacements grow with the cell's size, so rounding errors in energy grow with its square.
+    Noise, full of loose parts and hinges, reaches about a quarter of this.
     """
-    return float(np.finfo(float).eps * max(*shape, 16) ** 2 * material.stiffness()[0, 0])
+    return float(16 * np.finfo(float).eps * max(*shape, 8) ** 2 * material.stiffness()[0, 0])
 
 
 def _without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
@@ -63,7 +64,7 @@ def _without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
     return np.where(loaded[:, :, None] & loaded[:, None, :] & (np.abs(matrices) > floor), matrices, 0.0)
 
 
-def _cores() -> int:
+def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
