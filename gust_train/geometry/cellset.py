@@ -10,6 +10,10 @@ from gust_train.errors import InputError
 
 Cells = NDArray[np.uint8]
 
+# `check_resemblance` looks at a sample: the faults that it is after affect a set throughout.
+_JUDGED_DESIGNS, _JUDGED_CELLS = 128, 16
+_LIKENESS, _LEAD = 0.6, 0.2
+
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class CellSet:
@@ -125,14 +129,72 @@ class CellSet:
         if height * new_width != width * new_height:
             wanted = "square" if new_height == new_width else f"in the ratio {new_height}:{new_width}"
             raise InputError(
-                f"The unit cell is {height} × {width} pixels, which is not {wanted}, so it cannot be resampled "
-                f"to {new_height} × {new_width} without a stretch. Crop or tile it until it is {wanted}."
+                f"The unit cell is {height} × {width} pixels, which is not {wanted}, so resampling it to "
+                f"{new_height} × {new_width} would stretch it. Crop or tile it until it is {wanted}."
             )
         from gust_train.geometry.distance import resample
 
         # A cell is a window on a lattice, so its edges need not match even where its design's do.
         cells = resample(self.fabricated, shape, False) if len(self.fabricated) else self.fabricated
         return replace(self, nominal=resample(self.nominal, shape, self.periodic), fabricated=cells)
+
+
+def check_resemblance(cellset: CellSet) -> None:
+    """Raise ``InputError`` where cells plainly belong to the negative of their design, or to another one.
+
+    Distortion alone never does: most of a design's cells must be much more like that rival than like their
+    own design, even allowing for a shift and any amount of growth.
+    """
+    with_cells = np.unique(cellset.design)
+    judged = with_cells[_spread(len(with_cells), _JUDGED_DESIGNS)]
+    rivals = np.union1d(judged, _spread(len(cellset.nominal), 4 * _JUDGED_DESIGNS))
+    patterns = _standardized(cellset.nominal[rivals])
+    faults = []
+    for index in judged:
+        cells = cellset.cells_of(index)
+        cells = cells[_spread(len(cells), _JUDGED_CELLS)]
+        likeness = _standardized(cells) @ patterns.T
+        own = np.searchsorted(rivals, index)
+        likeness[:, own] *= -1
+        best = likeness.max(axis=1)
+        strays = (best > _LIKENESS) & (best > _nesting(cells, cellset.nominal[index]) + _LEAD)
+        if 2 * strays.sum() > len(cells):
+            rival = rivals[np.bincount(likeness[strays].argmax(axis=1)).argmax()]
+            faults.append((int(strays.sum()), index, rival))
+    # One or two odd cells can be chance, unless half of the designs have them.
+    if not faults or (max(faults)[0] < 4 and 2 * len(faults) < len(judged)):
+        return
+    _, index, rival = max(faults, key=lambda fault: fault[0])
+    start = f"The cells of design {index} ('{cellset.name[index]}') do not resemble it"
+    if rival == index:
+        raise InputError(f"{start}: they look inverted. Make solid 1, or light, in both cells and designs.")
+    raise InputError(
+        f"{start}, but design {rival} ('{cellset.name[rival]}'). Check which cells go with which design: "
+        "'design' is each cell's index into 'nominal', counted from 0."
+    )
+
+
+def _spread(count: int, most: int) -> NDArray[np.int64]:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def _standardized(cells: Cells) -> np.ndarray:
+    """Rows whose dot products are the correlations of the cells."""
+    rows = cells.reshape(len(cells), -1).astype(np.float32)
+    rows -= rows.mean(axis=1, keepdims=True)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+
+
+def _nesting(cells: Cells, design: Cells) -> np.ndarray:
+    """Per cell, at the best small shift: 1 if it contains the design or lies within it, 0 by chance."""
+    overlaps = np.fft.irfft2(np.fft.rfft2(cells) * np.fft.rfft2(design).conj(), design.shape) / design.size
+    rows, columns = (np.arange(-(side // 20), side // 20 + 1) for side in design.shape)
+    overlap = overlaps[:, rows[:, None], columns].max(axis=(1, 2))
+    solid = cells.mean(axis=(1, 2))
+    by_chance, at_most = solid * design.mean(), np.minimum(solid, design.mean())
+    return np.divide(
+        overlap - by_chance, at_most - by_chance, out=np.ones(len(cells)), where=at_most > by_chance
+    )
 
 
 def _digest(pixels: Cells) -> str:

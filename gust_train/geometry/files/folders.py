@@ -1,0 +1,168 @@
+"""Folders: files of designs in natural order, and subfolders that each hold a design and its cells."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gust_train.errors import InputError
+from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.files.formats import SUFFIXES, Contents, blaming, read_file
+from gust_train.geometry.files.grid import NoCellsError
+from gust_train.geometry.files.images import inverted_error
+from gust_train.geometry.files.limits import check_cells, check_total
+from gust_train.outputs import MANIFEST, is_clutter
+
+logger = logging.getLogger(__name__)
+
+
+class Part(NamedTuple):
+    path: Path
+    cellset: CellSet
+
+
+class Walk:
+    """Reads a file or folder part by part, each resampled to ``shape`` if there is one."""
+
+    def __init__(self, solid: str | None, shape: tuple[int, int] | None, *, with_cells: bool) -> None:
+        if solid not in (None, "black", "white"):
+            raise InputError(f"--solid is '{solid}'. It must be black or white.")
+        self._solid, self._shape, self._with_cells = solid, shape, with_cells
+        self._passed_over: list[Path] = []
+        self._count = self._pixels = 0
+
+    def parts(self, path: Path) -> list[Part]:
+        if not path.is_dir():
+            return self._designs(path, read_file(path, self._solid))
+        parts = [self._design_folder(path)] if _nominal_files(path) else list(self._folder(path))
+        if not parts:
+            raise InputError(
+                f"{path}: This folder holds no cells. Put files of designs in it, or one subfolder for each "
+                "design, with nominal.* and its cells."
+            )
+        if self._passed_over:
+            names = [str(entry.relative_to(path)) for entry in self._passed_over]
+            more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+            logger.warning("%s: passed over %s%s", path, ", ".join(names[:5]), more)
+        return parts
+
+    def _folder(self, folder: Path) -> Iterator[Part]:
+        entries = _entries(folder)
+        paired = {entry for entry in entries if entry.is_dir() and _nominal_files(entry)}
+        for entry in entries:
+            if entry in paired:
+                yield self._design_folder(entry)
+            elif paired and entry.is_dir() and _may_hold_cells(entry):
+                raise InputError(
+                    f"{entry}: It has no nominal.* file. Add its design, or move the folder away."
+                )
+            else:
+                for path, contents in self._read([entry]):
+                    yield from self._designs(path, contents)
+
+    def _design_folder(self, folder: Path) -> Part:
+        nominal, *others = _nominal_files(folder)
+        if others:
+            raise InputError(f"{folder}: Both {nominal.name} and {others[0].name} are its design. Keep one.")
+        parts = self._designs(nominal, read_file(nominal, self._solid))
+        design = parts[0].cellset
+        if len(parts) > 1 or len(design.nominal) > 1:
+            raise InputError(f"{nominal}: It holds several designs. Give each a subfolder of its own.")
+        name = [folder.resolve().name if folder.name in ("", "..") else folder.name]
+        stacks = self._cells(folder, nominal) if self._with_cells else []
+        if not stacks:
+            return Part(
+                folder, CellSet(design.nominal, name=name, cell_mm=design.cell_mm, periodic=design.periodic)
+            )
+        check_same_size(stacks)
+        with blaming(nominal):
+            design = design.resampled(stacks[0].cellset.shape)
+        cells = np.concatenate([stack.nominal for _, stack in stacks])
+        source = [f"{name[0]}/{path.name}" for path, stack in stacks for _ in stack.nominal]
+        return Part(
+            folder,
+            CellSet(
+                design.nominal,
+                cells,
+                name=name,
+                source=source,
+                cell_mm=design.cell_mm,
+                periodic=design.periodic,
+            ),
+        )
+
+    def _cells(self, folder: Path, nominal: Path) -> list[Part]:
+        stacks, inverted = [], 0
+        for path, contents in self._read(entry for entry in _entries(folder) if entry != nominal):
+            inverted += contents.inverted
+            for cellset in contents.sets:
+                cells = cellset.fabricated if len(cellset.fabricated) else cellset.nominal
+                stacks.append(self._admit(path, CellSet(cells, periodic=False)))
+        # Broken struts can connect the void of one cell, so a design's cells are judged together.
+        if 2 * inverted > sum(len(stack.nominal) for _, stack in stacks):
+            with blaming(folder):
+                raise inverted_error()
+        return stacks
+
+    def _read(self, entries: Iterable[Path]) -> Iterator[tuple[Path, Contents]]:
+        for entry in entries:
+            if entry.is_dir() or entry.suffix.lower() not in SUFFIXES:
+                self._passed_over.append(entry)
+                continue
+            try:
+                yield entry, read_file(entry, self._solid)
+            except NoCellsError:
+                self._passed_over.append(entry)
+
+    def _designs(self, path: Path, contents: Contents) -> list[Part]:
+        if contents.inverted:
+            with blaming(path):
+                raise inverted_error()
+        return [
+            self._admit(path, each if self._with_cells else each.designs_only()) for each in contents.sets
+        ]
+
+    def _admit(self, path: Path, cellset: CellSet) -> Part:
+        """Count a set toward the limits, and resample it."""
+        count, shape = len(cellset.nominal) + len(cellset.fabricated), self._shape or cellset.shape
+        self._count += count
+        self._pixels += count * shape[0] * shape[1]
+        with blaming(path):
+            check_cells(1, shape)
+            check_total(self._count, self._pixels)
+            return Part(path, cellset.resampled(shape))
+
+
+def check_same_size(parts: list[Part]) -> None:
+    first = parts[0]
+    for path, cellset in parts:
+        if cellset.shape != first.cellset.shape:
+            sizes = [" × ".join(map(str, each.shape)) for each in (cellset, first.cellset)]
+            raise InputError(
+                f"{path}: It has {sizes[0]} pixels, and {first.path} has {sizes[1]}. "
+                "Bring them to one size, or give them separately."
+            )
+
+
+def _entries(folder: Path) -> list[Path]:
+    from natsort import natsorted, ns
+
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not is_clutter(entry))
+    except OSError as error:
+        raise InputError(
+            f"{folder}: It cannot be listed ({error.strerror}). Check its permissions."
+        ) from error
+    return natsorted(entries, key=lambda entry: Path(entry.name), alg=ns.PATH | ns.IGNORECASE)
+
+
+def _nominal_files(folder: Path) -> list[Path]:
+    named = (entry for entry in _entries(folder) if entry.stem.lower() == "nominal")
+    return [entry for entry in named if entry.suffix.lower() in SUFFIXES and not entry.is_dir()]
+
+
+def _may_hold_cells(folder: Path) -> bool:
+    is_output = (folder / MANIFEST).exists()
+    return not is_output and any(entry.suffix.lower() in SUFFIXES for entry in _entries(folder))

@@ -1,0 +1,37 @@
+"""How much a file may hold. Readers check a header against these before they unpack anything."""
+
+from gust_train.errors import InputError
+
+MAX_CELL_PIXELS = 4096 * 4096
+MAX_CELLS = 2_000_000
+MAX_TOTAL_PIXELS = 2**31
+MAX_UNPACKED_BYTES = 2**31
+MAX_GRID_BYTES = 2**27
+
+
+def check_cells(count: int, shape: tuple[int, int]) -> None:
+    """Refuse ``count`` cells of ``(H, W)`` pixels if they are too large or too many."""
+    height, width = shape
+    if height * width > MAX_CELL_PIXELS:
+        raise InputError(
+            f"A cell of {height:,} × {width:,} pixels is over the limit of {MAX_CELL_PIXELS:,} pixels. "
+            "Scale it down."
+        )
+    check_total(count, count * height * width)
+
+
+def check_total(count: int, pixels: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(f"{count:,} cells are over the limit of {MAX_CELLS:,}. Split them into parts.")
+    if pixels > MAX_TOTAL_PIXELS:
+        raise InputError(
+            f"{pixels:,} pixels in all are over the limit of {MAX_TOTAL_PIXELS:,}. Split them into parts."
+        )
+
+
+def check_bytes(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:
+    if size > limit:
+        raise InputError(
+            f"Its {size / 2**20:,.0f} MiB of data are over the limit of {limit // 2**20:,} MiB. "
+            "Save the cells as uint8 in an .npz file, or split them into parts."
+        )

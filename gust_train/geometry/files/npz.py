@@ -1,0 +1,103 @@
+"""NumPy's ``.npz``: a cell set, or one stack of cells among other arrays."""
+
+from dataclasses import fields, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from gust_train.errors import InputError
+from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.files.arrays import cell_axes, choose_array, named_after, solid_stack
+from gust_train.geometry.files.limits import check_bytes, check_cells
+from gust_train.geometry.files.npy import check_not_pickled, read_header
+from gust_train.outputs import replacing_file
+
+FORMAT = 1
+
+_KEYS = [field.name for field in fields(CellSet)]
+
+
+def write_cellset(cellset: CellSet, path: str | Path) -> None:
+    """Write a compressed cell set, whole or not at all. The same content gives the same bytes."""
+    arrays: dict[str, Any] = {"format": np.int64(FORMAT)}
+    for key in _KEYS:
+        value = getattr(cellset, key)
+        if value is not None and np.size(value):
+            # An array of strings keeps the width of entries that it no longer has.
+            arrays[key] = value.tolist() if np.asarray(value).dtype.kind == "U" else value
+    with replacing_file(path) as draft, draft.open("wb") as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def read_npz(path: Path) -> CellSet:
+    with ZipFile(path) as zipped:
+        archive = _Archive(zipped)
+        if "format" in archive.headers:
+            _check_format(archive.load(["format"])["format"])
+        if "nominal" in archive.headers:
+            return _read_cellset(archive)
+        if {"fabricated", "design"} <= archive.headers.keys():
+            raise InputError("It has 'fabricated' and 'design' but no 'nominal'. Add the designs.")
+        return _read_stack(archive, path)
+
+
+class _Archive:
+    """The arrays of an open file, each known by its header until it is loaded."""
+
+    def __init__(self, zipped: ZipFile) -> None:
+        self._zipped = zipped
+        self.headers = {}
+        for member in zipped.namelist():
+            if member.endswith(".npy"):
+                with zipped.open(member) as stream:
+                    self.headers[member.removesuffix(".npy")] = read_header(stream)
+
+    def load(self, keys: list[str]) -> dict[str, Any]:
+        """Those of ``keys`` that are present."""
+        headers = {key: self.headers[key] for key in keys if key in self.headers}
+        check_bytes(sum(prod(shape) * max(1, dtype.itemsize) for shape, dtype in headers.values()))
+        arrays = {}
+        for key, header in headers.items():
+            check_not_pickled(header, f"'{key}'")
+            with self._zipped.open(f"{key}.npy") as stream:
+                arrays[key] = np.lib.format.read_array(stream, allow_pickle=False)
+        return arrays
+
+
+def _check_format(version: np.ndarray) -> None:
+    if version.size != 1 or version.dtype.kind not in "iuf":
+        raise InputError(f"'format' must be a version number. Remove it, or set it to {FORMAT}.")
+    if version.item() > FORMAT:
+        raise InputError(
+            f"It is a cell set of format {version.item()}, newer than the {FORMAT} that this release reads. "
+            "Upgrade gust-train."
+        )
+
+
+def _read_cellset(archive: _Archive) -> CellSet:
+    shapes = {key: archive.headers[key].shape for key in ("nominal", "fabricated") if key in archive.headers}
+    stacks = {key: shape for key, shape in shapes.items() if len(shape) in (2, 3)}
+    for shape in stacks.values():
+        check_cells(prod(shape[:-2]), (shape[-2], shape[-1]))
+    arrays = archive.load(_KEYS)
+    for key, shape in stacks.items():
+        arrays[key] = solid_stack(arrays[key], tuple(range(len(shape))))
+    periodic = arrays.get("periodic", np.True_)
+    if periodic.size != 1 or periodic.item() not in (0, 1):
+        raise InputError("'periodic' must be a single True or False.")
+    return CellSet(**arrays)
+
+
+def _read_stack(archive: _Archive, path: Path) -> CellSet:
+    shapes = {key: shape for key, (shape, dtype) in archive.headers.items() if dtype.kind in "biuf"}
+    if all(len(shape) < 2 for shape in shapes.values()):
+        for key, header in archive.headers.items():
+            check_not_pickled(header, f"'{key}'")
+    key = choose_array(shapes)
+    axes = cell_axes(shapes[key], path)
+    arrays = archive.load([key, "name", "cell_mm"])
+    designs = named_after(path, solid_stack(arrays.pop(key), axes))
+    return replace(designs, **arrays)

@@ -1,0 +1,84 @@
+"""DESIGNS and CELLS, from a file or a folder of any accepted kind."""
+
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from gust_train.errors import InputError
+from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.files.folders import Part, Walk, check_same_size
+
+
+def read_designs(
+    path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None
+) -> CellSet:
+    """The designs at ``path``, in order and without cells.
+
+    ``solid``, "black" or "white", says which phase of an image is solid. With ``shape``, ``(H, W)``, each
+    design is resampled as it is read, so their sizes may differ; one that would be stretched is refused.
+    """
+    return _join(Walk(solid, shape, with_cells=False).parts(Path(path)))
+
+
+def read_cells(
+    path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None
+) -> CellSet:
+    """As `read_designs`, with their cells. A plain stack or folder gives a set with only ``nominal``."""
+    return _join(Walk(solid, shape, with_cells=True).parts(Path(path)))
+
+
+def read_groups(path: str | Path, *, solid: str | None = None) -> list[CellSet]:
+    """As `read_cells`, at each file's own size: runs of sets that agree in size and kind, in order."""
+
+    def kind(part: Part) -> tuple[object, ...]:
+        cellset = part.cellset
+        return cellset.shape, cellset.cell_mm, cellset.periodic, len(cellset.fabricated) > 0
+
+    return [
+        _join(list(run)) for _, run in groupby(Walk(solid, None, with_cells=True).parts(Path(path)), kind)
+    ]
+
+
+def _join(parts: list[Part]) -> CellSet:
+    sets = [part.cellset for part in parts]
+    if len(sets) == 1:
+        return sets[0]
+    check_same_size(parts)
+    offsets = np.cumsum([0] + [len(each.nominal) for each in sets[:-1]])
+    return CellSet(
+        np.concatenate([each.nominal for each in sets]),
+        np.concatenate([each.fabricated for each in sets]),
+        np.concatenate([each.design + offset for each, offset in zip(sets, offsets, strict=True)]),
+        name=np.concatenate([each.name for each in sets]),
+        block=_labels(parts, "block"),
+        build=_labels(parts, "build"),
+        source=_labels(parts, "source"),
+        cell_mm=_agreed(parts, "cell_mm"),
+        periodic=bool(_agreed(parts, "periodic")),
+    )
+
+
+def _labels(parts: list[Part], key: str) -> list[str] | None:
+    if all(getattr(cellset, key) is None for _, cellset in parts):
+        return None
+    joined = []
+    for path, cellset in parts:
+        labels = getattr(cellset, key)
+        if labels is None:
+            joined += [path.name] * len(cellset.fabricated)
+        else:
+            # Block 0 of one file is not block 0 of the next.
+            joined += [str(label) if key == "source" else f"{path.name}/{label}" for label in labels]
+    return joined
+
+
+def _agreed(parts: list[Part], key: str) -> float | None:
+    """The one value that the parts state for ``key``, if any does."""
+    stated = {getattr(cellset, key): path for path, cellset in parts if getattr(cellset, key) is not None}
+    if len(stated) > 1:
+        (value, path), (other_value, other_path), *_ = stated.items()
+        raise InputError(
+            f"{other_path}: Its '{key}' is {other_value}, and in {path} it is {value}. Give them separately."
+        )
+    return next(iter(stated), None)
