@@ -52,3 +52,12 @@ def test_data_in_other_files_is_not_read(tmp_path, stack, refused):
         file["link"] = h5py.ExternalLink(tmp_path / "other.mat", "x")
         file.create_dataset("raw", stack.shape, "u1", external=[(tmp_path / "raw", 0, stack.size)])
     refused(tmp_path / "a.mat", "no numeric grid")
+
+
+@pytest.mark.parametrize(("offset", "byte"), [(176, 200), (145, 8)])
+def test_a_damaged_type_tag_is_refused(tmp_path, cell, refused, offset, byte):
+    io.savemat(tmp_path / "a.mat", {"x": cell, "next": 1})
+    damaged = bytearray((tmp_path / "a.mat").read_bytes())
+    damaged[offset] = byte
+    (tmp_path / "a.mat").write_bytes(damaged)
+    refused(tmp_path / "a.mat", "complex or damaged")
