@@ -24,7 +24,7 @@ from gust_train.mechanics.native import (
 
 CACHE_LINE = 8  # doubles
 TILE_ROWS = 4
-# Pivots applied in one pass: few enough that their rows stay in cache.
+# Pivots applied in one pass: whole tiles, and few enough that their rows stay in cache.
 PANEL = 48
 # Added to every pivot, for entries near 1. Loose parts and hinges leave pivots of pure rounding error,
 # and no threshold tells those from the tip of a long strut. A spring as weak as the rounding itself needs no

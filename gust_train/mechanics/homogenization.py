@@ -54,9 +54,9 @@ def roundoff(shape: tuple[int, int], material: Material) -> float:
     """The stiffness that cannot be told from zero in a cell of this shape.
 
     Displacements grow with the cell's size, so rounding errors in energy grow with its square.
-    Noise, full of loose parts and hinges, reaches about a quarter of this.
+    In random noise, full of loose parts and hinges, they reach about a third of this.
     """
-    return float(16 * np.finfo(float).eps * max(*shape, 8) ** 2 * material.stiffness()[0, 0])
+    return float(32 * np.finfo(float).eps * max(*shape, 8) ** 2 * material.stiffness()[0, 0])
 
 
 def _without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
