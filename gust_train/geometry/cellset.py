@@ -117,6 +117,15 @@ class CellSet:
             source=source,
         )
 
+    def blank_cells(self, copies: int) -> Cells:
+        """Room for ``copies`` cells of each design, unless no file could hold them."""
+        from gust_train.geometry.files.limits import check_cells
+
+        if copies < 1:
+            raise InputError(f"Asked for {copies} cells a design. Ask for 1 or more.")
+        check_cells(copies * len(self.nominal), self.shape)
+        return np.empty((copies * len(self.nominal), *self.shape), np.uint8)
+
     def designs_only(self) -> "CellSet":
         """The designs without their cells."""
         return CellSet(self.nominal, name=self.name, cell_mm=self.cell_mm, periodic=self.periodic)

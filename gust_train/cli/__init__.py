@@ -1,0 +1,1 @@
+"""Options in, a step called, a result printed."""

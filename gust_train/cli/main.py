@@ -1,0 +1,31 @@
+"""The `gust` command. Commands import their steps when they run, so that help is instant."""
+
+import logging
+import sys
+
+import typer
+
+from gust_train.cli import training
+from gust_train.errors import InputError
+
+app = typer.Typer(
+    help="Learn what a 3-D printer does to a design, and predict the stiffness that its cells will really have.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (training.pretrain,):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.getLogger("gust_train").addHandler(logging.StreamHandler())
+    try:
+        app(prog_name="gust")
+    except InputError as error:
+        print(f"gust: {error}", file=sys.stderr)
+        sys.exit(2)
+    except (OSError, FloatingPointError) as error:
+        print(f"gust: {error}", file=sys.stderr)
+        sys.exit(1)

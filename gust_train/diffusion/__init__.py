@@ -1,0 +1,1 @@
+"""Conditional diffusion: the network, its objectives and samplers, and the training loop."""

@@ -1,0 +1,78 @@
+"""Optimizers, and the learning rate at each step."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gust_train.devices import mixed_precision
+from gust_train.diffusion.settings import Schedule
+
+
+def orthogonalized(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values brought near 1, by the Newton-Schulz iteration of Muon."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalized(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    with mixed_precision(matrix.device):
+        for _ in range(5):
+            gram = matrix @ matrix.T
+            matrix = torch.addmm(
+                matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+            )
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    """Orthogonalized momentum (Jordan et al., 2024) for convolutions, which torch's own Muon refuses.
+
+    Updates are scaled to the size of Adam's, so that one learning rate serves both.
+    """
+
+    def __init__(
+        self, weights: list[nn.Parameter], momentum: float = 0.9, weight_decay: float = 0.08
+    ) -> None:
+        super().__init__(weights, {"lr": 0.0, "momentum": momentum, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], Any] | None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
+                velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
+                velocity.lerp_(weight.grad, 1 - group["momentum"])
+                direction = weight.grad.lerp(velocity, group["momentum"]).permute(0, 2, 3, 1)
+                update = orthogonalized(direction.flatten(1))
+                size = 0.2 * math.sqrt(max(update.shape))
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.sub_(update.reshape(direction.shape).permute(0, 3, 1, 2), alpha=group["lr"] * size)
+
+
+def build_optimizers(trained: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """Each parameter group has its highest rate under the key `peak`."""
+    hidden = {
+        name: weight
+        for name, weight in trained.items()
+        if schedule.optimizer == "muon" and weight.ndim == 4 and ".head." not in name
+    }
+    others = [weight for name, weight in trained.items() if name not in hidden and name != "code"]
+    code = [weight for name, weight in trained.items() if name == "code"]
+    groups = [{"params": others}, {"params": code, "peak": schedule.code_learning_rate}]
+    betas = (0.9, 0.999) if schedule.decays else (0.9, 0.99)
+    optimizers: list[torch.optim.Optimizer] = [torch.optim.Adam(groups, betas=betas, fused=True)]
+    if hidden:
+        optimizers.append(Muon(list(hidden.values())))
+    for optimizer in optimizers:
+        for group in optimizer.param_groups:
+            group.setdefault("peak", schedule.learning_rate)
+    return optimizers
+
+
+def rate_factor(step: int, schedule: Schedule) -> float:
+    """The learning rate of a step, counted from 0, over the peak rate."""
+    steps, start = schedule.steps, int(schedule.code_only_share * schedule.steps)
+    warming = (step - start + 1) / (schedule.warmup_share * steps + 1) if step >= start else 1
+    cooling = (steps - step) / (schedule.cooldown_share * steps + 1)
+    decayed = max(0.9 ** (step * schedule.decays // steps), schedule.lowest_rate / schedule.learning_rate)
+    return min(1, warming, cooling) * decayed

@@ -1,0 +1,82 @@
+"""Finding the distortion that carries a design onto each of its cells."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from gust_train.diffusion.distortion import ORDERS, SIZE, displacements, legendre
+from gust_train.synthesis.canvas import Canvas
+from gust_train.synthesis.fields import per_cell, window_blur
+
+# Errors of the edge closer together than this, in pixels, count as one observation.
+_ERROR_LENGTH = 5.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each cell's likelihood of a distortion `d`, near its best one: `exp(pull · d - d · precision · d / 2)`."""
+
+    precision: Tensor
+    pull: Tensor
+    misfit: Tensor
+    """The rms distance between the two edges, in pixels."""
+
+    def posterior(self, mean: Tensor, factor: Tensor) -> tuple[Tensor, Tensor]:
+        """Under a Gaussian law: the means `(cells, SIZE)`, and factors of the covariances."""
+        inner = torch.linalg.cholesky(torch.eye(SIZE).to(factor) + factor.T @ self.precision @ factor)
+        spread = torch.linalg.solve_triangular(inner, factor.T, upper=False).mT
+        surprise = self.pull[..., None] - self.precision @ mean[..., None]
+        return mean + (spread @ (spread.mT @ surprise))[..., 0], spread
+
+
+def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -> Evidence:
+    """One Gauss-Newton linearisation of the match between blurred shapes. Blur widens the range of capture."""
+    height, width = designs.shape
+    rows, columns = torch.arange(height).to(distortions), torch.arange(width).to(distortions)
+    moves = displacements(distortions, rows, columns, designs.shape).requires_grad_()
+    with torch.enable_grad():
+        field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(
+            distortions[:, -1]
+        )
+        solid = torch.sigmoid(4 * field)
+        by_move, by_growth = torch.autograd.grad(solid.sum(), (moves, field))
+    layers = torch.cat([by_move, by_growth[:, None], (cells - solid.detach())[:, None]], dim=1)
+    down, right, growth, residual = window_blur(layers, blur).unbind(1)
+
+    edge_length, energy = by_growth.sum((1, 2)) + 1, growth.square().sum((1, 2)) + 1e-6
+    misfit = (residual.square().sum((1, 2)) / energy).clamp(0.1**2, 8.0**2).sqrt()
+    # Holes and lost struts are not distortion: Cauchy weights keep them from pulling.
+    typical = 2 * misfit * energy / edge_length
+    weight = 1 / (1 + (residual / per_cell(typical + 0.05)) ** 2)
+    weight = weight * per_cell(edge_length / (energy * misfit**2 * max(_ERROR_LENGTH, 3 * blur)))
+
+    vertical, horizontal = legendre(rows, height), legendre(columns, width)
+
+    def projected(values: Tensor) -> Tensor:
+        moved = [(vertical.T @ (weight * values * slope) @ horizontal).flatten(1) for slope in (down, right)]
+        return torch.cat([*moved, (weight * values * growth).sum((1, 2))[:, None]], dim=1)
+
+    def paired(values: Tensor) -> Tensor:
+        # The basis is a product of two short ones, so the normal matrix needs no Jacobian.
+        first, second = ((basis[:, :, None] * basis[:, None]).flatten(1) for basis in (vertical, horizontal))
+        sums = (first.T @ (weight * values) @ second).view(-1, ORDERS, ORDERS, ORDERS, ORDERS)
+        return sums.transpose(2, 3).reshape(-1, ORDERS**2, ORDERS**2)
+
+    precision, half = distortions.new_empty(len(cells), SIZE, SIZE), ORDERS**2
+    precision[:, :half, :half], precision[:, half:-1, half:-1] = paired(down * down), paired(right * right)
+    precision[:, :half, half:-1] = precision[:, half:-1, :half] = paired(down * right)
+    precision[:, -1] = precision[:, :, -1] = projected(growth)
+    pull = projected(residual) + (precision @ distortions[..., None])[..., 0]
+    return Evidence(precision.double(), pull.double(), misfit)
+
+
+def register(
+    designs: Canvas, cells: Tensor, start: Tensor, mean: Tensor, factor: Tensor, blurs: list[float]
+) -> tuple[Tensor, Evidence]:
+    """The likeliest distortions under a Gaussian law, from `start`, in one step for each blur."""
+    distortions = start
+    for blur in blurs:
+        found = evidence(designs, cells, distortions.float(), blur)
+        distortions, _ = found.posterior(mean, factor)
+    return distortions, found

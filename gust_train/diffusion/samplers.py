@@ -1,0 +1,63 @@
+"""Samplers: plain functions of a denoiser and its noise levels."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_LONGEST_SUBSTEP = 0.2
+
+
+def signal_levels(count: int) -> list[float]:
+    """Where to evaluate the network: densely at weak signals, which settle what a whole cell has in common."""
+    return (2.0 * (np.arange(1, count + 1) / count) ** 2).tolist()
+
+
+def _advance(noisy: Tensor, start: float, stop: float, context: Tensor, slope: Tensor) -> Tensor:
+    """Solve `dz/ds = tanh(context + slope (s - start) + s z)` pixel by pixel, by the midpoint rule."""
+    substeps = math.ceil((stop - start) / _LONGEST_SUBSTEP)
+    step = (stop - start) / substeps
+
+    def denoised(state: Tensor, offset: float) -> Tensor:
+        return context.add(slope, alpha=offset).add_(state, alpha=start + offset).tanh_()
+
+    for substep in range(substeps):
+        halfway = noisy.add(denoised(noisy, substep * step), alpha=step / 2)
+        noisy = noisy.add(denoised(halfway, (substep + 0.5) * step), alpha=step)
+    return noisy
+
+
+def probability_flow(
+    context_at: Callable[[Tensor, float], Tensor], context: Tensor, noise: Tensor, signals: Sequence[float]
+) -> Tensor:
+    """Carry noise to binary pixels along the probability-flow ODE (Song et al., 2021), from zero signal.
+
+    `context` holds the half log-odds at zero signal. Only the context is extrapolated between evaluations: the
+    stiff part, each pixel's pull toward -1 or 1, needs no network. Each evaluation also corrects the step to it.
+    """
+    noisy, signal, slope = noise, 0.0, torch.zeros_like(noise)
+    for following in signals:
+        reached = context_at(_advance(noisy, signal, following, context, slope), following)
+        slope = (reached - context) / (following - signal)
+        noisy, signal, context = _advance(noisy, signal, following, context, slope), following, reached
+    # Under a fixed context the flow keeps each pixel's quantile, so the rest of the way has a closed form.
+    solid_above = torch.sigmoid(2 * context) * torch.special.ndtr(noisy - signal)
+    void_below = torch.sigmoid(-2 * context) * torch.special.ndtr(-noisy - signal)
+    return solid_above > void_below
+
+
+def ancestral(
+    noise_at: Callable[[Tensor, int], Tensor], fresh_noise: Callable[[int], Tensor], shares: Sequence[float]
+) -> Tensor:
+    """DDPM sampling (Ho et al., 2020) of values from -1 to 1, through rising shares of signal variance."""
+    noisy = fresh_noise(0)
+    for step, (share, following) in enumerate(zip(shares, [*shares[1:], 1.0], strict=True)):
+        clean = ((noisy - math.sqrt(1 - share) * noise_at(noisy, step)) / math.sqrt(share)).clamp(-1, 1)
+        kept = share / following
+        mean = (math.sqrt(following) * (1 - kept) * clean + math.sqrt(kept) * (1 - following) * noisy) / (
+            1 - share
+        )
+        noisy = mean + math.sqrt((1 - kept) * (1 - following) / (1 - share)) * fresh_noise(step + 1)
+    return noisy

@@ -1,0 +1,97 @@
+"""The state of one training run, and the step that advances it."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from gust_train.devices import mixed_precision
+from gust_train.diffusion.batches import BatchSource
+from gust_train.diffusion.denoiser import Denoiser
+from gust_train.diffusion.freezing import parse_freeze
+from gust_train.diffusion.optimizers import build_optimizers, rate_factor
+from gust_train.diffusion.settings import Schedule
+from gust_train.randomness import Streams
+
+
+class Trainer:
+    """Works on copies of the denoiser. All randomness follows from the seed and the step, so none is stored."""
+
+    def __init__(self, start: Denoiser, source: BatchSource, schedule: Schedule) -> None:
+        self.source, self.schedule, self.step = source, schedule, 0
+        self.current, self.averaged = copy.deepcopy(start), copy.deepcopy(start).requires_grad_(False)
+        freeze = parse_freeze(schedule.freeze, start.architecture)
+        self.current.requires_grad_(False)
+        self.trained = {
+            name: weight for name, weight in self.current.named_parameters() if not freeze.holds(name)
+        }
+        self.optimizers = build_optimizers(self.trained, schedule)
+        self.device = next(start.parameters()).device
+
+    def advance(self) -> dict[str, float]:
+        """Take one step, and return its loss and learning rate."""
+        schedule, factor = self.schedule, rate_factor(self.step, self.schedule)
+        code_only = "code" in self.trained and self.step < int(schedule.code_only_share * schedule.steps)
+        for name, weight in self.trained.items():
+            weight.requires_grad_(name == "code" or not code_only).grad = None
+        numbers = torch.arange(schedule.batch, device=self.device) + self.step * schedule.batch
+        streams = Streams.named([f"training {schedule.seed}"], self.device).at(numbers)
+        batch = self.source(streams.fork("batch"))
+        with mixed_precision(self.device):
+            loss = self.current.loss(batch, streams.fork("loss"))
+        if not loss.isfinite():
+            raise FloatingPointError(
+                f"The loss is {loss.item()} at step {self.step + 1}: training has diverged."
+            )
+        loss.backward()
+        if schedule.gradient_limit is not None:
+            torch.nn.utils.clip_grad_norm_(self.trained.values(), schedule.gradient_limit, foreach=True)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = factor * group["peak"]
+            optimizer.step()
+        self.step += 1
+        self._average()
+        return {"loss": loss.item(), "learning_rate": factor * schedule.learning_rate}
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        # A power law in the step (Karras et al., 2024) has no time scale, so it suits runs of any length.
+        power = self.schedule.average_power
+        kept = 0.0 if power is None else (1 - 1 / self.step) ** (power + 1)
+        averages = dict(self.averaged.named_parameters())
+        for name, weight in self.trained.items():
+            averages[name].lerp_(weight, 1 - kept)
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = {"step": torch.tensor(self.step)}
+        for prefix, denoiser in (("current", self.current), ("averaged", self.averaged)):
+            tensors |= {f"{prefix}/{name}": value for name, value in denoiser.state_dict().items()}
+        for name, weight in self.trained.items():
+            for optimizer in self.optimizers:
+                tensors |= {
+                    f"optimizer/{name}/{key}": value for key, value in optimizer.state.get(weight, {}).items()
+                }
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {
+                key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)
+            }
+
+        self.step = int(tensors["step"])
+        self.current.load_state_dict(under("current/"))
+        self.averaged.load_state_dict(under("averaged/"))
+        owners = {
+            weight: each
+            for each in self.optimizers
+            for group in each.param_groups
+            for weight in group["params"]
+        }
+        for name, weight in self.trained.items():
+            # Fused Adam walks memory in order, so its moments must be laid out as the weight is.
+            owners[weight].state[weight] = {
+                key: torch.empty_like(weight).copy_(value) if value.ndim else value.to(self.device, copy=True)
+                for key, value in under(f"optimizer/{name}/").items()
+            }

@@ -1,0 +1,64 @@
+"""The score of sampled cells against true ones: distance, shape and inside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, stats
+
+from gust_train.mechanics.material import Material
+from gust_train.mechanics.properties import cell_properties
+
+COMPONENTS = ("C11", "C12", "C22", "C33")
+SHAPE_MEASURES = ("area", "edge_length", "solid_pieces", "void_pieces")
+# Floors on the true deviation, so that a process without scatter does not divide by zero.
+_LEAST_STIFFNESS_DEVIATION, _LEAST_SHAPE_DEVIATION = 0.001, 0.5
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of one design: a value for each of `COMPONENTS`, or for `shape`, each of `SHAPE_MEASURES`."""
+
+    distance: np.ndarray
+    shape: np.ndarray
+    inside: np.ndarray
+
+
+def shape_measures(cells: np.ndarray) -> np.ndarray:
+    """`(cells, 4)`, counted within the window. Pieces are joined through pixel edges."""
+    solid = cells > 0
+    edges = (solid[:, 1:] != solid[:, :-1]).sum((1, 2)) + (solid[:, :, 1:] != solid[:, :, :-1]).sum((1, 2))
+    pieces = np.array([(ndimage.label(cell)[1], ndimage.label(~cell)[1]) for cell in solid])
+    return np.column_stack([solid.sum((1, 2)), edges, pieces]).astype(float)
+
+
+def stiffness_components(cells: np.ndarray, material: Material) -> np.ndarray:
+    """`(cells, 4)` with periodic edges, in units of Young's modulus."""
+    properties = cell_properties(cells, material)
+    return np.column_stack([properties[name] for name in COMPONENTS]) / material.youngs
+
+
+def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: float) -> np.ndarray:
+    """The Wasserstein-1 distance of each column, over its true standard deviation."""
+    distances = [stats.wasserstein_distance(*pair) for pair in zip(sampled.T, true.T, strict=True)]
+    return np.array(distances) / np.maximum(true.std(0), least_deviation)
+
+
+def score_stiffness(sampled: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Distance and inside for each column of stiffness values, in units of Young's modulus."""
+    low, high = np.quantile(sampled, [0.05, 0.95], axis=0)
+    return scaled_distance(sampled, true, _LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(
+        0
+    )
+
+
+def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None = None) -> Score:
+    """Two stacks of cells of one design."""
+    material = material or Material()
+    distance, inside = score_stiffness(
+        stiffness_components(sampled, material), stiffness_components(true, material)
+    )
+    return Score(
+        distance,
+        scaled_distance(shape_measures(sampled), shape_measures(true), _LEAST_SHAPE_DEVIATION),
+        inside,
+    )

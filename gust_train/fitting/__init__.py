@@ -1,0 +1,1 @@
+"""Fitting and loading a model of any kind."""

@@ -1,0 +1,34 @@
+"""Opening a model of any kind."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from gust_train.devices import choose_device
+from gust_train.diffusion import model as diffusion
+from gust_train.errors import InputError
+from gust_train.models.card import ModelCard
+from gust_train.models.folder import damaged, read_model
+from gust_train.models.model import Model
+
+PRIOR = "prior"
+PRIOR_FOLDER = Path(diffusion.__file__).parent / "prior"
+
+_KINDS: dict[str, Callable[[ModelCard, dict[str, Tensor], torch.device], Model]] = {
+    diffusion.KIND: diffusion.DiffusionModel.restore,
+}
+
+
+def load_model(source: str | Path, *, device: str | None = None) -> Model:
+    """A model's folder, or "prior" for the one in the package where no folder has that name."""
+    folder = PRIOR_FOLDER if str(source) == PRIOR and not Path(source).exists() else Path(source)
+    place = choose_device(device)
+    card, tensors = read_model(folder)
+    if card.kind not in _KINDS:
+        raise InputError(f"{folder} is a model of the unknown kind '{card.kind}'. Upgrade GUST.")
+    try:
+        return _KINDS[card.kind](card, tensors, place)
+    except (ValueError, KeyError, TypeError, RuntimeError) as error:
+        raise damaged(folder, f"its weights and description disagree: {str(error).splitlines()[0]}") from None

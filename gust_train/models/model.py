@@ -1,0 +1,96 @@
+"""A model: anything that draws cells for a design."""
+
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gust_train.errors import InputError
+from gust_train.geometry.cellset import CellSet
+from gust_train.models.card import ModelCard
+from gust_train.models.folder import OUTPUT_KIND, write_model
+from gust_train.outputs import replacing_folder
+from gust_train.progress import Progress, silent
+from gust_train.randomness import Streams
+
+_CHUNK_PIXELS = 1 << 22
+
+
+class Model(ABC):
+    def __init__(self, card: ModelCard, device: torch.device) -> None:
+        self.card, self.device = card, device
+
+    @abstractmethod
+    def tensors(self) -> dict[str, Tensor]:
+        """The weights, as they are stored."""
+
+    @abstractmethod
+    def draw(self, designs: CellSet, design: np.ndarray, streams: Streams) -> np.ndarray:
+        """One uint8 cell for each stream, of the prepared design that `design` names for it."""
+
+    def version(self) -> str:
+        """A hash of all that decides the samples."""
+        digest = hashlib.sha256(
+            self.card.model_dump_json(include={"kind", "architecture", "sampler"}).encode()
+        )
+        for name, tensor in sorted(self.tensors().items()):
+            digest.update(name.encode() + tensor.cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, folder: str | Path) -> None:
+        with replacing_folder(folder, OUTPUT_KIND) as draft:
+            write_model(draft, self.card, self.tensors())
+
+    def prepare(self, designs: CellSet, cell_mm: float | None = None) -> CellSet:
+        """The set at the model's resolution, if the model holds for it. Tiles of a layout keep their pixels."""
+        sizes = {"the model": self.card.cell_mm, "the designs": designs.cell_mm, "--cell-mm": cell_mm}
+        stated = [(owner, size) for owner, size in sizes.items() if size is not None]
+        for owner, size in stated[1:]:
+            if not math.isclose(size, stated[0][1], rel_tol=1e-3):
+                raise InputError(
+                    f"The cell size is {stated[0][1]:g} mm for {stated[0][0]} and {size:g} mm for {owner}. A printer's "
+                    "errors do not scale with the cell, so use a model that was trained at the size you will print."
+                )
+        if designs.periodic:
+            designs = designs.resampled((self.card.resolution, self.card.resolution))
+        return replace(designs, cell_mm=stated[0][1]) if stated else designs
+
+    def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """`count` cells of each prepared design in turn, a few at a time, as their designs' indices and pixels.
+
+        A cell's noise depends only on the seed, its design's pixels and its number.
+        """
+        if count < 1:
+            raise InputError(f"Asked for {count} cells a design. Give -n as 1 or more.")
+        total, size = count * len(designs.nominal), max(_CHUNK_PIXELS // math.prod(designs.shape), 1)
+        for start in range(0, total, size):
+            design, number = np.divmod(np.arange(start, min(start + size, total)), count)
+            own, within = designs.select(np.unique(design)), design - design[0]
+            streams = Streams.named(own.design_hashes(), self.device).fork("sample", seed)[
+                torch.from_numpy(within)
+            ]
+            yield design, self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
+
+    def sample(
+        self,
+        designs: CellSet,
+        count: int,
+        *,
+        seed: int = 0,
+        cell_mm: float | None = None,
+        progress: Progress = silent,
+    ) -> CellSet:
+        """The prepared designs with `count` cells each, design by design."""
+        designs = self.prepare(designs.designs_only(), cell_mm)
+        cells, done = designs.blank_cells(count), 0
+        for _, chunk in self.chunks(designs, count, seed):
+            cells[done : done + len(chunk)] = chunk
+            done += len(chunk)
+            progress("Sampling", done, len(cells))
+        return replace(designs, fabricated=cells, design=np.arange(len(cells)) // count)

@@ -1,0 +1,1 @@
+"""One function per job: paths in, paths out, tracked."""

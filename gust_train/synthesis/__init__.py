@@ -1,0 +1,1 @@
+"""Simulated fabrication: operators on a design's distance field, and processes made of them."""
