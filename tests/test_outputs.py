@@ -67,9 +67,7 @@ def test_a_file_never_replaces_an_input_under_any_name(tmp_path):
     check_output_file(tmp_path / "in" / "new.csv", [tmp_path / "in", "printer/resin/default"])
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [(".", "is a folder"), ("file/a", "is a file"), ("x" * 300, "too long")]
-)
+@pytest.mark.parametrize(("name", "cause"), [(".", "is a folder"), ("file/a", "is a file"), ("x" * 300, "too long")])
 def test_impossible_files_are_refused(tmp_path, name, cause):
     fill(tmp_path, {"file": ""})
     with pytest.raises(InputError, match=cause):

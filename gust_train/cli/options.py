@@ -16,20 +16,14 @@ Device = Annotated[str | None, Option(help="cpu, cuda, cuda:1 or mps. By default
 Solid = Annotated[str | None, Option(metavar="black|white", help="Which colour is solid in images.")]
 CellMm = Annotated[float | None, Option(help="The side of a cell in millimetres.")]
 Samples = Annotated[int, Option("-n", help="Cells to draw for each design.")]
-Evaluations = Annotated[
-    int | None, Option(help="Network evaluations a sample. By default the model's own number.")
-]
+Evaluations = Annotated[int | None, Option(help="Network evaluations a sample. By default the model's own number.")]
 
 Youngs = Annotated[float, Option(help="Young's modulus of the solid. Stiffness comes out in its unit.")]
 Poisson = Annotated[float, Option(help="Poisson's ratio of the solid.")]
-Plane = Annotated[
-    str, Option(metavar="stress|strain", help="Stress for a thin sheet, strain for an extrusion.")
-]
+Plane = Annotated[str, Option(metavar="stress|strain", help="Stress for a thin sheet, strain for an extrusion.")]
 
 Steps = Annotated[int | None, Option(help="Training steps. By default the recipe's.")]
 Minutes = Annotated[float | None, Option(help="Train about this long. It becomes a step count once.")]
 Batch = Annotated[int | None, Option(help="Cells a step. By default the recipe's.")]
 LearningRate = Annotated[float | None, Option(help="The peak learning rate. By default the recipe's.")]
-Resolution = Annotated[
-    int | None, Option(help="The model's pixels a side: 64, or 128 for cells of that size.")
-]
+Resolution = Annotated[int | None, Option(help="The model's pixels a side: 64, or 128 for cells of that size.")]

@@ -11,12 +11,8 @@ from gust_train.cli.console import shown_progress
 
 def pretrain(
     out: options.OutFolder,
-    cells: Annotated[
-        Path | None, Argument(help="Cells to train on. By default the recipe simulates them.")
-    ] = None,
-    recipe: Annotated[
-        str, Option(metavar="default|paper", help="The network, objective and schedule.")
-    ] = "default",
+    cells: Annotated[Path | None, Argument(help="Cells to train on. By default the recipe simulates them.")] = None,
+    recipe: Annotated[str, Option(metavar="default|paper", help="The network, objective and schedule.")] = "default",
     steps: options.Steps = None,
     minutes: options.Minutes = None,
     batch: options.Batch = None,

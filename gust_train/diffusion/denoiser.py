@@ -28,7 +28,5 @@ class Denoiser(nn.Module, ABC):
     def loss(self, batch: Batch, streams: Streams) -> Tensor: ...
 
     @abstractmethod
-    def sample(
-        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None
-    ) -> Tensor:
+    def sample(self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None) -> Tensor:
         """One cell `(cells, H, W)` for each design and stream, true in solid."""

@@ -25,17 +25,13 @@ def _kernels() -> Tensor:
     """`(kinds, SIZE, SIZE)` covariances of unit trace. A few weights for these are far easier to fit than a matrix."""
     positions = torch.arange(64.0).double()
     onto = torch.linalg.pinv(legendre(positions, 64))
-    lines = [
-        torch.exp(-0.5 * ((positions[:, None] - positions) / length) ** 2) for length in (8, 14, 28, 1e4)
-    ]
+    lines = [torch.exp(-0.5 * ((positions[:, None] - positions) / length) ** 2) for length in (8, 14, 28, 1e4)]
     lines += [bernstein(positions, 64, points) @ bernstein(positions, 64, points).T for points in (2, 4, 6)]
     kernels = []
     for line in lines:
         short = (onto @ line @ onto.T).contiguous()
         plane, nothing = torch.kron(short, short), torch.zeros(ORDERS**2, ORDERS**2)
-        kernels += [
-            torch.block_diag(*parts, torch.zeros(1)) for parts in ((plane, nothing), (nothing, plane))
-        ]
+        kernels += [torch.block_diag(*parts, torch.zeros(1)) for parts in ((plane, nothing), (nothing, plane))]
     turn, scale, growth = torch.zeros(3, SIZE).double()
     turn[1], turn[ORDERS**2 + ORDERS], scale[ORDERS], scale[ORDERS**2 + 1], growth[-1] = 1, -1, 1, 1, 1
     stacked = torch.stack(kernels + [torch.outer(mode, mode) for mode in (turn, scale, growth)])
@@ -59,41 +55,29 @@ def _register_all(
         register(designs[design[part]], cells[part].float(), start[part], means[part], factor, blurs)
         for part in torch.arange(len(cells)).split(_BATCH)
     ]
-    precision, pull, misfit = zip(
-        *((found.precision, found.pull, found.misfit) for _, found in parts), strict=True
-    )
-    return torch.cat([best for best, _ in parts]), Evidence(
-        torch.cat(precision), torch.cat(pull), torch.cat(misfit)
-    )
+    precision, pull, misfit = zip(*((found.precision, found.pull, found.misfit) for _, found in parts), strict=True)
+    return torch.cat([best for best, _ in parts]), Evidence(torch.cat(precision), torch.cat(pull), torch.cat(misfit))
 
 
-def _search(
-    designs: Canvas, design: Tensor, cells: Tensor, means: Tensor, factor: Tensor, streams: Streams
-) -> Tensor:
+def _search(designs: Canvas, design: Tensor, cells: Tensor, means: Tensor, factor: Tensor, streams: Streams) -> Tensor:
     """Register from no distortion. A poor fit may have locked onto the wrong strut, so it gets other starts."""
     blurs = [blur * max(designs.shape[0] / 64, 1) for blur in _COARSE_TO_FINE]
     best, found = _register_all(designs, design, cells, means, means, factor, blurs)
     misfit = found.misfit
     for restart in range(_RESTARTS):
         # A cell that is far worse than the best of its design is a failure, not a rough process.
-        usual = misfit.new_zeros(len(designs.field)).scatter_reduce(
-            0, design, misfit, "amin", include_self=False
-        )
+        usual = misfit.new_zeros(len(designs.field)).scatter_reduce(0, design, misfit, "amin", include_self=False)
         poor = (misfit > 2 * usual[design] + 0.3).nonzero()[:, 0]
         if not len(poor):
             break
         start = means[poor] + 0.7 * streams[poor].normal(f"start {restart}", SIZE).double() @ factor.T
-        other, found = _register_all(
-            designs, design[poor], cells[poor], start, means[poor], factor, blurs[3:]
-        )
+        other, found = _register_all(designs, design[poor], cells[poor], start, means[poor], factor, blurs[3:])
         better = found.misfit < 0.9 * misfit[poor]
         best[poor[better]], misfit[poor[better]] = other[better], found.misfit[better]
     return best
 
 
-def _refit(
-    found: Evidence, design: Tensor, means: Tensor, weights: Tensor, kernels: Tensor
-) -> tuple[Tensor, Tensor]:
+def _refit(found: Evidence, design: Tensor, means: Tensor, weights: Tensor, kernels: Tensor) -> tuple[Tensor, Tensor]:
     """Scoring steps for the means, and multiplicative ones for the weights (Zhou et al., 2019), which stay positive."""
     for _ in range(8):
         _, spread = found.posterior(means, _factor(weights, kernels))
@@ -126,9 +110,9 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
     weights = torch.full((len(kernels),), 0.5 * (cells.shape[0] / 64) ** 2).double()
     draws = torch.empty(len(cells.fabricated), _DRAWS, SIZE)
     mean = torch.zeros(SIZE).double()
-    order = torch.from_numpy(
-        np.random.default_rng(seed).permutation(len(cells.nominal))[cells.design]
-    ).argsort(stable=True)
+    order = torch.from_numpy(np.random.default_rng(seed).permutation(len(cells.nominal))[cells.design]).argsort(
+        stable=True
+    )
     for index, part in enumerate(order.split(_MOST_CELLS)):
         chosen, design = torch.from_numpy(cells.design)[part].unique(return_inverse=True)
         designs, pixels = (
@@ -145,7 +129,5 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
                 weights, mean = refitted, torch.cat([means[0, :-1], mean[-1:]])
         best, spread = found.posterior(means, _factor(weights, kernels))
         best[:, -1] -= means[:, -1]
-        draws[part] = (
-            best[:, None] + streams[part].normal("posterior", _DRAWS, SIZE).double() @ spread.mT
-        ).float()
+        draws[part] = (best[:, None] + streams[part].normal("posterior", _DRAWS, SIZE).double() @ spread.mT).float()
     return DistortionLaw(mean.float(), _factor(weights, kernels).float().contiguous()), draws

@@ -52,18 +52,12 @@ class Attention(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         count, width, height, across = features.shape
-        mixed = (
-            self.mix(self.norm(features))
-            .permute(0, 2, 3, 1)
-            .reshape(count, height * across, 3, self.heads, -1)
-        )
+        mixed = self.mix(self.norm(features)).permute(0, 2, 3, 1).reshape(count, height * across, 3, self.heads, -1)
         # The CPU's attention kernel is several times slower in bfloat16.
         with torch.autocast("cpu", enabled=False):
             heads = mixed.float() if mixed.is_cpu else mixed
             attended = functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4).unbind())
-        return features + self.out(
-            attended.transpose(1, 2).reshape(count, height, across, width).permute(0, 3, 1, 2)
-        )
+        return features + self.out(attended.transpose(1, 2).reshape(count, height, across, width).permute(0, 3, 1, 2))
 
 
 class Spade(nn.Module):

@@ -71,16 +71,12 @@ class LogitDenoiser(Denoiser):
         inputs = [surprise, 2 * surprise * expected.spread, revision * (2 + 1 / level), expected.mean]
         levels = sinusoids(signal.log(), 16, 0.25, 4).expand(len(expected.codes), -1)
         described = torch.cat([expected.codes, levels], dim=1)
-        output, _ = self.noise_net(
-            torch.stack(inputs, dim=1), self.noise_embedding(described), expected.modulations
-        )
+        output, _ = self.noise_net(torch.stack(inputs, dim=1), self.noise_embedding(described), expected.modulations)
         # With no signal there is nothing to add to the expectation.
         gain = level * (level**2 + 0.1).rsqrt()
         return expected.context + gain * (output[:, 0] + output[:, 1] * torch.tanh(expected.context / 4) * 2)
 
-    def forward(
-        self, channels: Tensor, codes: Tensor, cells: Tensor, noise: Tensor, signal: Tensor
-    ) -> Tensor:
+    def forward(self, channels: Tensor, codes: Tensor, cells: Tensor, noise: Tensor, signal: Tensor) -> Tensor:
         """Cross-entropy, a proper score: rare defects keep their rate, and probabilities are calibrated."""
         expected = self.expect(channels, codes)
         noisy = per_cell(signal) * cells + noise
@@ -100,9 +96,7 @@ class LogitDenoiser(Denoiser):
             channels = design_channels(batch.designs)
         return self(channels, codes, 2 * batch.cells.float() - 1, noise, signal)
 
-    def sample(
-        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None
-    ) -> Tensor:
+    def sample(self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None) -> Tensor:
         with torch.autocast(self.code.device.type, enabled=False):
             channels = design_channels(designs)
         expected = self.expect(channels, codes)

@@ -33,16 +33,12 @@ class DiffusionModel(Model):
         self.denoiser, self.distortion = denoiser, distortion
         self.evaluations = int(card.sampler["evaluations"])
         if not 2 <= self.evaluations <= MOST_EVALUATIONS:
-            raise InputError(
-                f"Asked for {self.evaluations} evaluations a sample. Give 2 to {MOST_EVALUATIONS}."
-            )
+            raise InputError(f"Asked for {self.evaluations} evaluations a sample. Give 2 to {MOST_EVALUATIONS}.")
 
     @classmethod
     def restore(cls, card: ModelCard, tensors: dict[str, Tensor], device: torch.device) -> "DiffusionModel":
         denoiser = build_denoiser(TypeAdapter(Architecture).validate_python(card.architecture))
-        denoiser.load_state_dict(
-            {name: value for name, value in tensors.items() if not name.startswith("distortion.")}
-        )
+        denoiser.load_state_dict({name: value for name, value in tensors.items() if not name.startswith("distortion.")})
         law = None
         if "distortion.mean" in tensors:
             law = DistortionLaw(tensors["distortion.mean"], tensors["distortion.factor"])

@@ -19,9 +19,7 @@ def orthogonalized(matrix: Tensor) -> Tensor:
     with mixed_precision(matrix.device):
         for _ in range(5):
             gram = matrix @ matrix.T
-            matrix = torch.addmm(
-                matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
-            )
+            matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
     return matrix
 
 
@@ -31,9 +29,7 @@ class Muon(torch.optim.Optimizer):
     Updates are scaled to the size of Adam's, so that one learning rate serves both.
     """
 
-    def __init__(
-        self, weights: list[nn.Parameter], momentum: float = 0.9, weight_decay: float = 0.08
-    ) -> None:
+    def __init__(self, weights: list[nn.Parameter], momentum: float = 0.9, weight_decay: float = 0.08) -> None:
         super().__init__(weights, {"lr": 0.0, "momentum": momentum, "weight_decay": weight_decay})
 
     @torch.no_grad()
@@ -58,7 +54,7 @@ def build_optimizers(trained: dict[str, nn.Parameter], schedule: Schedule) -> li
     }
     others = [weight for name, weight in trained.items() if name not in hidden and name != "code"]
     code = [weight for name, weight in trained.items() if name == "code"]
-    groups = [{"params": others}, {"params": code, "peak": schedule.code_learning_rate}]
+    groups: list[dict[str, Any]] = [{"params": others}, {"params": code, "peak": schedule.code_learning_rate}]
     betas = (0.9, 0.999) if schedule.decays else (0.9, 0.99)
     optimizers: list[torch.optim.Optimizer] = [torch.optim.Adam(groups, betas=betas, fused=True)]
     if hidden:

@@ -58,9 +58,7 @@ DEFAULT = Recipe(
 # The paper gives no widths. Its rate falls by a tenth every 5,000 steps of pretraining and 960 of fine-tuning.
 PAPER = Recipe(
     "paper",
-    Architecture(
-        "noise", widths=(32, 64, 64, 128, 128), fold=1, attention_from=0, norm_groups=8, spade_hidden=16
-    ),
+    Architecture("noise", widths=(32, 64, 64, 128, 128), fold=1, attention_from=0, norm_groups=8, spade_hidden=16),
     pretraining=Schedule(steps=180_000, batch=64, learning_rate=8e-4, decays=36, lowest_rate=1e-6),
     finetuning=Schedule(steps=38_400, batch=64, learning_rate=8e-4, decays=40, lowest_rate=1e-6),
     sampler="ancestral",

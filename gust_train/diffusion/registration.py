@@ -36,9 +36,7 @@ def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -
     rows, columns = torch.arange(height).to(distortions), torch.arange(width).to(distortions)
     moves = displacements(distortions, rows, columns, designs.shape).requires_grad_()
     with torch.enable_grad():
-        field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(
-            distortions[:, -1]
-        )
+        field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(distortions[:, -1])
         solid = torch.sigmoid(4 * field)
         by_move, by_growth = torch.autograd.grad(solid.sum(), (moves, field))
     layers = torch.cat([by_move, by_growth[:, None], (cells - solid.detach())[:, None]], dim=1)

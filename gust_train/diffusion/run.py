@@ -25,12 +25,8 @@ class Run:
     `on_change` is called with the folder whenever its record has changed.
     """
 
-    def __init__(
-        self, workspace: Path, parameters: dict[str, Any], on_change: Callable[[Path], None] | None
-    ) -> None:
-        self.folder = (
-            workspace / hashlib.sha256(json.dumps(parameters, sort_keys=True).encode()).hexdigest()[:12]
-        )
+    def __init__(self, workspace: Path, parameters: dict[str, Any], on_change: Callable[[Path], None] | None) -> None:
+        self.folder = workspace / hashlib.sha256(json.dumps(parameters, sort_keys=True).encode()).hexdigest()[:12]
         self._on_change = on_change
         if (self.folder / RECORD).exists():
             self.record = json.loads((self.folder / RECORD).read_bytes())

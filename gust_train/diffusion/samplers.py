@@ -56,8 +56,6 @@ def ancestral(
     for step, (share, following) in enumerate(zip(shares, [*shares[1:], 1.0], strict=True)):
         clean = ((noisy - math.sqrt(1 - share) * noise_at(noisy, step)) / math.sqrt(share)).clamp(-1, 1)
         kept = share / following
-        mean = (math.sqrt(following) * (1 - kept) * clean + math.sqrt(kept) * (1 - following) * noisy) / (
-            1 - share
-        )
+        mean = (math.sqrt(following) * (1 - kept) * clean + math.sqrt(kept) * (1 - following) * noisy) / (1 - share)
         noisy = mean + math.sqrt((1 - kept) * (1 - following) / (1 - share)) * fresh_noise(step + 1)
     return noisy

@@ -22,9 +22,7 @@ class Trainer:
         self.current, self.averaged = copy.deepcopy(start), copy.deepcopy(start).requires_grad_(False)
         freeze = parse_freeze(schedule.freeze, start.architecture)
         self.current.requires_grad_(False)
-        self.trained = {
-            name: weight for name, weight in self.current.named_parameters() if not freeze.holds(name)
-        }
+        self.trained = {name: weight for name, weight in self.current.named_parameters() if not freeze.holds(name)}
         self.optimizers = build_optimizers(self.trained, schedule)
         self.device = next(start.parameters()).device
 
@@ -40,9 +38,7 @@ class Trainer:
         with mixed_precision(self.device):
             loss = self.current.loss(batch, streams.fork("loss"))
         if not loss.isfinite():
-            raise FloatingPointError(
-                f"The loss is {loss.item()} at step {self.step + 1}: training has diverged."
-            )
+            raise FloatingPointError(f"The loss is {loss.item()} at step {self.step + 1}: training has diverged.")
         loss.backward()
         if schedule.gradient_limit is not None:
             torch.nn.utils.clip_grad_norm_(self.trained.values(), schedule.gradient_limit, foreach=True)
@@ -69,26 +65,17 @@ class Trainer:
             tensors |= {f"{prefix}/{name}": value for name, value in denoiser.state_dict().items()}
         for name, weight in self.trained.items():
             for optimizer in self.optimizers:
-                tensors |= {
-                    f"optimizer/{name}/{key}": value for key, value in optimizer.state.get(weight, {}).items()
-                }
+                tensors |= {f"optimizer/{name}/{key}": value for key, value in optimizer.state.get(weight, {}).items()}
         return tensors
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         def under(prefix: str) -> dict[str, Tensor]:
-            return {
-                key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)
-            }
+            return {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
 
         self.step = int(tensors["step"])
         self.current.load_state_dict(under("current/"))
         self.averaged.load_state_dict(under("averaged/"))
-        owners = {
-            weight: each
-            for each in self.optimizers
-            for group in each.param_groups
-            for weight in group["params"]
-        }
+        owners = {weight: each for each in self.optimizers for group in each.param_groups for weight in group["params"]}
         for name, weight in self.trained.items():
             # Fused Adam walks memory in order, so its moments must be laid out as the weight is.
             owners[weight].state[weight] = {

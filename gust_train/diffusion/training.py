@@ -30,9 +30,7 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
         metrics = trainer.advance()
         losses.append(metrics["loss"])
         if _is_due(trainer.step, steps, _CURVE_POINTS):
-            curves.append(
-                metrics | {"step": trainer.step, "loss": float(np.mean(losses)), "time": time.time()}
-            )
+            curves.append(metrics | {"step": trainer.step, "loss": float(np.mean(losses)), "time": time.time()})
             losses = []
         if _is_due(trainer.step, steps, min(_PICTURES, 1 + steps // 100)):
             run.save_picture(trainer.step, _picture(trainer))
@@ -62,9 +60,7 @@ def _is_due(step: int, steps: int, times: int) -> bool:
 @torch.no_grad()
 def _picture(trainer: Trainer) -> np.ndarray:
     """Three rows of grey pixels: designs as the network sees them, true cells, and sampled cells."""
-    streams = Streams.named(["picture"], trainer.device).at(
-        torch.arange(_PICTURED_CELLS, device=trainer.device)
-    )
+    streams = Streams.named(["picture"], trainer.device).at(torch.arange(_PICTURED_CELLS, device=trainer.device))
     batch = trainer.source(streams)
     with mixed_precision(trainer.device):
         sampled = trainer.averaged.sample(batch.designs, streams, _PICTURE_EVALUATIONS, batch.codes)

@@ -1,6 +1,7 @@
 """The U-Net of both recipes: mirrored denoising blocks around an MLP."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -19,9 +20,7 @@ class Block(nn.Module):
         self.norm = nn.GroupNorm(groups, width) if groups else nn.Identity()
         self.first = Conv(width, width, 3)
         self.inner_norm = (
-            nn.GroupNorm(groups, width, affine=False)
-            if groups
-            else PixelNorm(width, elementwise_affine=False)
+            nn.GroupNorm(groups, width, affine=False) if groups else PixelNorm(width, elementwise_affine=False)
         )
         self.spade = Spade(design_width, width, architecture.spade_hidden) if design_width else None
         self.embedding = nn.Linear(architecture.embedding, 2 * width)
@@ -56,7 +55,7 @@ class UNet(nn.Module):
             )
             for _ in range(2)
         )
-        pairs = list(zip(widths, widths[1:], strict=False))  # noqa: RUF007
+        pairs = list(pairwise(widths))
         self.shrink = nn.ModuleList(Conv(fine, coarse, 2, stride=2) for fine, coarse in pairs)
         self.enlarge = nn.ModuleList(Conv(coarse, 4 * fine, 1) for fine, coarse in pairs)
         deepest = widths[-1]
@@ -68,14 +67,14 @@ class UNet(nn.Module):
     def modulations(self, design_features: Sequence[Tensor]) -> list[Modulation]:
         """What the SPADE layers make of a design. No noise enters it, so a sampler computes it once."""
         blocks = [*self.down, *self.up]
-        return [block.spade(features) for block, features in zip(blocks, [*design_features] * 2, strict=True)]  # type: ignore[operator]
+        return [block.spade(features) for block, features in zip(blocks, [*design_features] * 2, strict=True)]
 
     def forward(
         self, pixels: Tensor, embedding: Tensor, modulations: Sequence[Modulation] = ()
     ) -> tuple[Tensor, list[Tensor]]:
         """The output in float32, and the decoder's features from the finest scale to the coarsest."""
         levels = len(self.down)
-        given = modulations or [None] * (2 * levels)
+        given: Sequence[Modulation | None] = modulations or [None] * (2 * levels)
         folded = functional.pixel_unshuffle(pixels, self.fold).contiguous(memory_format=torch.channels_last)
         features = self.stem(folded)
         scales = []

@@ -46,17 +46,13 @@ def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: floa
 def score_stiffness(sampled: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distance and inside for each column of stiffness values, in units of Young's modulus."""
     low, high = np.quantile(sampled, [0.05, 0.95], axis=0)
-    return scaled_distance(sampled, true, _LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(
-        0
-    )
+    return scaled_distance(sampled, true, _LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(0)
 
 
 def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None = None) -> Score:
     """Two stacks of cells of one design."""
     material = material or Material()
-    distance, inside = score_stiffness(
-        stiffness_components(sampled, material), stiffness_components(true, material)
-    )
+    distance, inside = score_stiffness(stiffness_components(sampled, material), stiffness_components(true, material))
     return Score(
         distance,
         scaled_distance(shape_measures(sampled), shape_measures(true), _LEAST_SHAPE_DEVIATION),

@@ -72,8 +72,6 @@ class Job:
         """`share` is this training's part of the minutes. They become steps once, and the run keeps the count."""
         if self.minutes is not None:
             steps = run.record.get("steps")
-            steps = steps or max(
-                round(share * self.minutes * steps_per_minute(Trainer(start, source, schedule))), 1
-            )
+            steps = steps or max(round(share * self.minutes * steps_per_minute(Trainer(start, source, schedule))), 1)
             schedule = replace(schedule, steps=steps)
         return train(Trainer(start, source, schedule), run, task, self.progress), schedule

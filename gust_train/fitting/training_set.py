@@ -65,9 +65,7 @@ class TrainingSet:
             "data": data,
         }
 
-    def source(
-        self, recipe: Recipe, job: Job, device: torch.device
-    ) -> tuple[StoredCells, DistortionLaw | None]:
+    def source(self, recipe: Recipe, job: Job, device: torch.device) -> tuple[StoredCells, DistortionLaw | None]:
         """Batches, and the law of whatever distortion has been taken out of them."""
         # A tile has no neighbours that a warp could pull in, and is registered when it is cut.
         if not (recipe.fits_distortion and self.cells.periodic):

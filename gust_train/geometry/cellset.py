@@ -50,9 +50,7 @@ class CellSet:
         designs = _stack("nominal", nominal)
         if not len(designs):
             raise InputError("'nominal' holds no designs. A cell set needs at least one.")
-        cells = (
-            designs[:0] if fabricated is None or not np.size(fabricated) else _stack("fabricated", fabricated)
-        )
+        cells = designs[:0] if fabricated is None or not np.size(fabricated) else _stack("fabricated", fabricated)
         if cells.shape[1:] != designs.shape[1:]:
             raise InputError(
                 f"'fabricated' has shape {cells.shape} and 'nominal' {designs.shape}. "
@@ -201,9 +199,7 @@ def _nesting(cells: Cells, design: Cells) -> np.ndarray:
     overlap = overlaps[:, rows[:, None], columns].max(axis=(1, 2))
     solid = cells.mean(axis=(1, 2))
     by_chance, at_most = solid * design.mean(), np.minimum(solid, design.mean())
-    return np.divide(
-        overlap - by_chance, at_most - by_chance, out=np.ones(len(cells)), where=at_most > by_chance
-    )
+    return np.divide(overlap - by_chance, at_most - by_chance, out=np.ones(len(cells)), where=at_most > by_chance)
 
 
 def _digest(pixels: Cells) -> str:
@@ -226,9 +222,7 @@ def _stack(key: str, values: ArrayLike) -> Cells:
     if array.dtype.kind == "f" or array.min(initial=0) < 0 or array.max(initial=0) > 1:
         wrong = array[(array != 0) & (array != 1)]
         if wrong.size:
-            raise InputError(
-                f"'{key}' holds the value {wrong[0]:g}. It must hold only 0 (void) and 1 (solid)."
-            )
+            raise InputError(f"'{key}' holds the value {wrong[0]:g}. It must hold only 0 (void) and 1 (solid).")
     return np.ascontiguousarray(array, dtype=np.uint8)
 
 

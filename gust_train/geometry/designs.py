@@ -31,9 +31,7 @@ _MIXED = (
 _MIRRORS = (Symmetry.MIRRORS,)
 # Each family's kinds of sketch, with the symmetries to choose from. Families take turns, and so do kinds.
 _FAMILIES: dict[str, list[tuple[Sketch, tuple[Symmetry, ...]]]] = {
-    "freeform": [
-        (sketch, _MIXED) for sketch in (freeform.organic, freeform.level_set, freeform.blend, freeform.web)
-    ],
+    "freeform": [(sketch, _MIXED) for sketch in (freeform.organic, freeform.level_set, freeform.blend, freeform.web)],
     "struts": [
         (sketch, _MIXED)
         for sketch in (
@@ -45,9 +43,7 @@ _FAMILIES: dict[str, list[tuple[Sketch, tuple[Symmetry, ...]]]] = {
             struts.foam,
         )
     ],
-    "plates": [
-        (sketch, _MIXED) for sketch in (plates.large_holes, plates.scattered_holes, plates.hole_arrays)
-    ],
+    "plates": [(sketch, _MIXED) for sketch in (plates.large_holes, plates.scattered_holes, plates.hole_arrays)],
     "auxetic": [
         (auxetic.reentrant, _MIRRORS),
         (auxetic.rotating_squares, _MIRRORS),

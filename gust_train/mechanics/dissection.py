@@ -40,9 +40,7 @@ def survey_cell(cell: np.ndarray, survey: Survey) -> None:
             joints += (bits & UP != 0) & (bits & DOWN != 0)
             solid[row + 1, column + 1] = solid[row, column + 1] + pixels
             row_joints[row, column + 1] = joints
-            column_joints[row + 1, column] = column_joints[row, column] + (
-                (bits & LEFT != 0) & (bits & RIGHT != 0)
-            )
+            column_joints[row + 1, column] = column_joints[row, column] + ((bits & LEFT != 0) & (bits & RIGHT != 0))
 
 
 @kernel

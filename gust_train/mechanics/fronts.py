@@ -61,9 +61,7 @@ def cleared_front(buffer: np.ndarray, size: int) -> Front:
 
 
 @kernel
-def add_block(
-    target: Front, row: int, column: int, source: Front, source_row: int, source_column: int
-) -> None:
+def add_block(target: Front, row: int, column: int, source: Front, source_row: int, source_column: int) -> None:
     """Add the 2 × 2 coupling of two nodes. Rows and columns count nodes."""
     at, of = 2 * (row * target.stride + column), 2 * (source_row * source.stride + source_column)
     add_pair(target.data, at, source.data, of)

@@ -18,9 +18,7 @@ PIXELS_PER_BATCH = 2**18
 PIXELS_IN_FLIGHT = MAX_PIXELS
 
 
-def stiffness(
-    cells: np.ndarray, material: Material = DEFAULT_MATERIAL, *, threads: int | None = None
-) -> np.ndarray:
+def stiffness(cells: np.ndarray, material: Material = DEFAULT_MATERIAL, *, threads: int | None = None) -> np.ndarray:
     """The (n, 3, 3) stiffness of (n, H, W) cells of 0 and 1, each repeated without end.
 
     Voigt order (11, 22, 12) with engineering shear, in the unit of `material.youngs`. Direction 1 points

@@ -37,9 +37,7 @@ def claim_leaf(around: np.ndarray, slots: np.ndarray, nodes: Any, box: Box) -> i
 
 
 @kernel
-def _claim(
-    around: np.ndarray, slots: np.ndarray, nodes: Any, count: int, among: Box, first: Box, second: Box
-) -> int:
+def _claim(around: np.ndarray, slots: np.ndarray, nodes: Any, count: int, among: Box, first: Box, second: Box) -> int:
     """Append the nodes in and on `among` that touch both boxes, and that no enclosing box has claimed."""
     height, width = around.shape
     for down in range(among[0], among[1] + 1):

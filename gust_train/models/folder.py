@@ -27,15 +27,11 @@ def write_model(folder: Path, card: ModelCard, tensors: dict[str, Tensor]) -> No
 def read_model(folder: Path) -> tuple[ModelCard, dict[str, Tensor]]:
     for name in (CARD, WEIGHTS):
         if not (folder / name).is_file():
-            raise InputError(
-                f"{folder} is not a model: it has no {name}. Give a folder that `gust finetune` wrote."
-            )
+            raise InputError(f"{folder} is not a model: it has no {name}. Give a folder that `gust finetune` wrote.")
     try:
         fields = json.loads((folder / CARD).read_bytes())
         if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
-            raise InputError(
-                f"{folder} is in format {fields['format']}, and this GUST reads {FORMAT}. Upgrade GUST."
-            )
+            raise InputError(f"{folder} is in format {fields['format']}, and this GUST reads {FORMAT}. Upgrade GUST.")
         card = ModelCard.model_validate(fields)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise damaged(folder / CARD, str(error)) from None

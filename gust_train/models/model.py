@@ -36,9 +36,7 @@ class Model(ABC):
 
     def version(self) -> str:
         """A hash of all that decides the samples."""
-        digest = hashlib.sha256(
-            self.card.model_dump_json(include={"kind", "architecture", "sampler"}).encode()
-        )
+        digest = hashlib.sha256(self.card.model_dump_json(include={"kind", "architecture", "sampler"}).encode())
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode() + tensor.cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -72,9 +70,7 @@ class Model(ABC):
         for start in range(0, total, size):
             design, number = np.divmod(np.arange(start, min(start + size, total)), count)
             own, within = designs.select(np.unique(design)), design - design[0]
-            streams = Streams.named(own.design_hashes(), self.device).fork("sample", seed)[
-                torch.from_numpy(within)
-            ]
+            streams = Streams.named(own.design_hashes(), self.device).fork("sample", seed)[torch.from_numpy(within)]
             yield design, self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
 
     def sample(

@@ -22,9 +22,7 @@ class Recorder:
         """Returns the MLflow run's id. `unfinished` is the status for a run that has not reached its end."""
         record = json.loads((folder / RECORD).read_bytes())
         if not re.fullmatch("[0-9a-f]{32}", record["id"]):
-            raise InputError(
-                f"{folder / RECORD} is damaged: its id is not 32 hexadecimal digits. Copy it again."
-            )
+            raise InputError(f"{folder / RECORD} is damaged: its id is not 32 hexadecimal digits. Copy it again.")
         parameters = record["parameters"]
         found = self.client.search_runs([self.experiment], f"tags.`{_ID_TAG}` = '{record['id']}'")
         run = (
@@ -48,13 +46,9 @@ class Recorder:
             if name not in ("step", "time")
         ]
         ended = _milliseconds(record["curves"][-1]["time"] if record["curves"] else time.time())
-        scores = [
-            Metric(name, value, ended, record["steps"]) for name, value in record.get("scores", {}).items()
-        ]
+        scores = [Metric(name, value, ended, record["steps"]) for name, value in record.get("scores", {}).items()]
         settings = parameters | {key: record[key] for key in ("steps",) if key in record}
-        self.client.log_batch(
-            run_id, metrics + scores, [Param(name, str(value)) for name, value in settings.items()]
-        )
+        self.client.log_batch(run_id, metrics + scores, [Param(name, str(value)) for name, value in settings.items()])
         if metrics:
             self.client.set_tag(run_id, _STEP_TAG, metrics[-1].step)
         logged = {Path(file.path).name for file in self.client.list_artifacts(run_id, "samples")}

@@ -27,11 +27,7 @@ def local_uri() -> str:
 def shown_uri() -> str:
     """The store's address without the credentials that it may hold."""
     parts = urlsplit(named_uri() or "")
-    return (
-        f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        if named_uri()
-        else str(local_folder())
-    )
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}" if named_uri() else str(local_folder())
 
 
 def connect() -> tuple[MlflowClient, str]:

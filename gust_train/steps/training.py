@@ -23,9 +23,7 @@ def pretrain(
 ) -> Model:
     check_output_folder(out, OUTPUT_KIND, [cells] if cells else [])
     given = read_cells(cells, solid=solid) if cells else None
-    return _tracked(
-        out, job, lambda job: pretraining.pretrain(given, recipe=recipe, resolution=resolution, job=job)
-    )
+    return _tracked(out, job, lambda job: pretraining.pretrain(given, recipe=recipe, resolution=resolution, job=job))
 
 
 def _tracked(out: Path, job: Job, fit: Callable[[Job], Model]) -> Model:
@@ -42,9 +40,7 @@ def _tracked(out: Path, job: Job, fit: Callable[[Job], Model]) -> Model:
         with replacing_folder(out, OUTPUT_KIND) as draft:
             write_model(draft, model.card, model.tensors())
             for folder in runs:
-                shutil.copytree(
-                    folder, draft / RUNS / folder.name, ignore=shutil.ignore_patterns(CHECKPOINT, ".*")
-                )
+                shutil.copytree(folder, draft / RUNS / folder.name, ignore=shutil.ignore_patterns(CHECKPOINT, ".*"))
     for folder in runs:
         shutil.rmtree(folder)
     with suppress(OSError):

@@ -67,9 +67,7 @@ class Canvas:
                 position = position - size * periods.sign() * periods.abs().ceil()
             axes.append((position + self.margin) * (2 / (size + 2 * self.margin - 1)) - 1)
         grid = torch.stack(torch.broadcast_tensors(*axes), dim=-1)
-        return functional.grid_sample(self.field[:, None], grid, padding_mode="border", align_corners=True)[
-            :, 0
-        ]
+        return functional.grid_sample(self.field[:, None], grid, padding_mode="border", align_corners=True)[:, 0]
 
     def displaced(self, down: Tensor, right: Tensor) -> "Canvas":
         """Each pixel takes the material that lay `down` pixels above it and `right` pixels to its left."""

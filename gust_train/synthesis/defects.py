@@ -53,9 +53,7 @@ def _on_void(operator: Callable[..., Canvas], canvas: Canvas, draws: Draws, **pa
     return canvas.holding(-operator(canvas.holding(-canvas.field), draws, **parameters).field)
 
 
-def holes(
-    canvas: Canvas, draws: Draws, *, count: Tensor, depth: Tensor, size: Tensor, size_std: Tensor
-) -> Canvas:
+def holes(canvas: Canvas, draws: Draws, *, count: Tensor, depth: Tensor, size: Tensor, size_std: Tensor) -> Canvas:
     """Hole nucleation: a Gaussian dent of random covariance in the field, seeded in the solid (paper, eq. 7)."""
 
     def dent(field: Tensor, site: _Site) -> Tensor:
@@ -79,9 +77,7 @@ def _disc(site: _Site, radius: Tensor) -> Tensor:
 
 def pores(canvas: Canvas, draws: Draws, *, count: Tensor, radius: Tensor) -> Canvas:
     """Round voids anywhere in the solid, however thick it is."""
-    return _strike(
-        canvas, draws, count, canvas.field > 0, lambda field, site: field.minimum(-_disc(site, radius))
-    )
+    return _strike(canvas, draws, count, canvas.field > 0, lambda field, site: field.minimum(-_disc(site, radius)))
 
 
 def particles(canvas: Canvas, draws: Draws, *, count: Tensor, radius: Tensor) -> Canvas:
@@ -95,9 +91,7 @@ def breaks(canvas: Canvas, draws: Draws, *, count: Tensor, width: Tensor, thinne
     down, right = gradient(canvas.field)
     middle = (canvas.field > 0) & (2 * canvas.field < per_cell(thinner_than)) & (down**2 + right**2 < 0.3)
     reach = torch.full_like(width, 2.0)
-    normal = 0.5 * torch.atan2(
-        gaussian_blur(2 * down * right, reach), gaussian_blur(right**2 - down**2, reach)
-    )
+    normal = 0.5 * torch.atan2(gaussian_blur(2 * down * right, reach), gaussian_blur(right**2 - down**2, reach))
 
     def cut(field: Tensor, site: _Site) -> Tensor:
         angle = site.value(normal)

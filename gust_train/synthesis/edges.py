@@ -38,9 +38,7 @@ def blur(canvas: Canvas, draws: Draws, *, sigma: Tensor, stretch: Tensor, level:
     field = deviations * spread
     # Where the dose has saturated it tells no distance, so the old field stands in.
     saturated = (deviations.abs() > 3) & (canvas.field * field > field * field)
-    return canvas.holding(
-        torch.where(saturated, canvas.field, field) - spread * per_cell(torch.special.ndtri(level))
-    )
+    return canvas.holding(torch.where(saturated, canvas.field, field) - spread * per_cell(torch.special.ndtri(level)))
 
 
 def directional_growth(
@@ -55,9 +53,7 @@ def directional_growth(
     )
     total = vertical_part + horizontal_part + 1e-4
     growth = (
-        per_cell(horizontal) * horizontal_part
-        + per_cell(vertical) * vertical_part
-        - 2 * per_cell(diagonal) * mixed
+        per_cell(horizontal) * horizontal_part + per_cell(vertical) * vertical_part - 2 * per_cell(diagonal) * mixed
     ) / total
     return canvas.holding(canvas.field + growth + per_cell(underside) * (-down).clamp(0, 1) ** 2)
 
@@ -68,16 +64,12 @@ def neighbourhood_growth(canvas: Canvas, draws: Draws, *, amount: Tensor, reach:
     return canvas.holding(canvas.field + per_cell(amount) * crowding)
 
 
-def smooth_noise(
-    canvas: Canvas, draws: Draws, *, amplitude: Tensor, length: Tensor, stretch: Tensor
-) -> Canvas:
+def smooth_noise(canvas: Canvas, draws: Draws, *, amplitude: Tensor, length: Tensor, stretch: Tensor) -> Canvas:
     noise = correlated(draws.normal("noise", *canvas.field.shape[1:]), length, stretch)
     return canvas.holding(canvas.field + per_cell(amplitude) * noise)
 
 
-def rough_noise(
-    canvas: Canvas, draws: Draws, *, amplitude: Tensor, length: Tensor, stretch: Tensor
-) -> Canvas:
+def rough_noise(canvas: Canvas, draws: Draws, *, amplitude: Tensor, length: Tensor, stretch: Tensor) -> Canvas:
     noise = correlated(draws.normal("noise", *canvas.field.shape[1:]), length, stretch, rough=True)
     return canvas.holding(canvas.field + per_cell(amplitude) * noise)
 

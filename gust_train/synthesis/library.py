@@ -44,8 +44,7 @@ class Library:
         """A window of random place, orientation and distortion for each stream."""
         steps = torch.arange(resolution + 2 * MARGIN, device=self.fields.device)
         rows, columns = (
-            (streams.integers(f"{axis} start", _SIDE)[:, None] + steps * _sign(streams, axis, 0.5)[:, None])
-            % _SIDE
+            (streams.integers(f"{axis} start", _SIDE)[:, None] + steps * _sign(streams, axis, 0.5)[:, None]) % _SIDE
             for axis in ("row", "column")
         )
         chosen = streams.integers("design", len(self.fields))
@@ -55,9 +54,7 @@ class Library:
         draws, distorted = Draws(streams, streams), streams.uniform("distorted") < 0.65
         sigma = 0.1 + 15 * streams.uniform("sigma") ** 3
         canvas = apply_to(distorted, canvas, draws, warps.free_form, sigma=sigma, points=6 * sigma**0)
-        return edges.grow(
-            canvas, draws, amount=0.3 * distorted * streams.uniform("scatter") * draws.normal("growth")
-        )
+        return edges.grow(canvas, draws, amount=0.3 * distorted * streams.uniform("scatter") * draws.normal("growth"))
 
 
 def _sign(streams: Streams, label: str, negative_share: float) -> torch.Tensor:

@@ -75,9 +75,7 @@ OPERATORS = {
 }
 
 
-def apply_to(
-    chosen: Tensor, canvas: Canvas, draws: Draws, change: Callable[..., Canvas], **values: Tensor
-) -> Canvas:
+def apply_to(chosen: Tensor, canvas: Canvas, draws: Draws, change: Callable[..., Canvas], **values: Tensor) -> Canvas:
     """Change the chosen cells only, at no cost for the others."""
     if bool(chosen.all()):
         return change(canvas, draws, **values)

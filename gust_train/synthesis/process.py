@@ -99,9 +99,7 @@ class _Loader(yaml.SafeLoader):
         seen: list[Any] = []
         for key, _ in node.value:
             if key.value in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
             seen.append(key.value)
         return super().construct_mapping(node, deep)
 
@@ -126,25 +124,19 @@ def _steps(entries: Any, where: str, work: list[int], repeats: int) -> tuple[Ste
 
 def _step(entry: Any, where: str, work: list[int], repeats: int) -> Step:
     if not isinstance(entry, dict) or ("op" not in entry and "from" not in entry):
-        raise InputError(
-            f"{where}: a step needs 'op' with an operator's name, or 'from' with a list of steps."
-        )
+        raise InputError(f"{where}: a step needs 'op' with an operator's name, or 'from' with a list of steps.")
     chance = _number(entry.get("chance", 1), 0, 1, f"{where}, chance")
     shared = _number(entry.get("shared", 0), 0, 1, f"{where}, shared")
     if "op" not in entry:
         _check_keys(entry, {"from", "pick", "chance", "shared"}, where)
         pick = round(_number(entry.get("pick", 1), 1, 16, f"{where}, pick"))
-        return Step(
-            None, {}, _steps(entry["from"], f"{where}, from", work, repeats * pick), pick, chance, shared
-        )
+        return Step(None, {}, _steps(entry["from"], f"{where}, from", work, repeats * pick), pick, chance, shared)
     name = entry["op"]
     if not isinstance(name, str) or name not in OPERATORS:
         raise InputError(f"{where}: unknown operator. Set 'op' to one of: {', '.join(OPERATORS)}.")
     parameters, where = OPERATORS[name].parameters, f"{where} ({name})"
     _check_keys(entry, {"op", "chance", "shared", *parameters}, where)
-    values = {
-        key: _law(entry.get(key, kind.default), kind, f"{where}, {key}") for key, kind in parameters.items()
-    }
+    values = {key: _law(entry.get(key, kind.default), kind, f"{where}, {key}") for key, kind in parameters.items()}
     return Step(name, values, chance=chance, shared=shared)
 
 
@@ -169,12 +161,8 @@ def _number(value: Any, low: float, high: float, where: str) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not low <= number <= high:
-        found = (
-            "missing" if value is None else f"'{value}'" if isinstance(value, str | int | float) else "a list"
-        )
-        raise InputError(
-            f"{where}: is {found}. Give a number from {low:g} to {high:g}, with a point for decimals."
-        )
+        found = "missing" if value is None else f"'{value}'" if isinstance(value, str | int | float) else "a list"
+        raise InputError(f"{where}: is {found}. Give a number from {low:g} to {high:g}, with a point for decimals.")
     return number
 
 

@@ -44,9 +44,7 @@ def synthesize(
     for start in range(0, len(cells), batch):
         chosen, within = np.unique(design[start : start + batch], return_inverse=True)
         canvas = Canvas.around(designs.nominal[chosen], place, periodic=designs.periodic, margin=margin)
-        rows, numbers = (
-            torch.from_numpy(values).to(place) for values in (within, number[start : start + batch])
-        )
+        rows, numbers = (torch.from_numpy(values).to(place) for values in (within, number[start : start + batch]))
         own = Streams.named([hashes[index] for index in chosen], place).fork("synthesis", seed)[rows]
         draws = Draws(own.fork("cell").at(numbers), own.fork("block").at(numbers // block_size))
         cells[start : start + batch] = process.apply(canvas[rows], draws, scale).cells().cpu().numpy()

@@ -14,9 +14,7 @@ def bernstein(positions: Tensor, size: int, points: int) -> Tensor:
     """`(positions, points)` weights of the control points along a window of `size` pixels; constant outside it."""
     share = (positions.reshape(-1, 1) / max(size - 1, 1)).clamp(0, 1)
     orders = torch.arange(points, device=positions.device)
-    binomials = torch.tensor(
-        [math.comb(points - 1, order) for order in range(points)], device=positions.device
-    )
+    binomials = torch.tensor([math.comb(points - 1, order) for order in range(points)], device=positions.device)
     return binomials * share**orders * (1 - share) ** (points - 1 - orders)
 
 
@@ -40,9 +38,7 @@ def wobble(canvas: Canvas, draws: Draws, *, amplitude: Tensor, length: Tensor) -
     return canvas.displaced(down, right)
 
 
-def misalign(
-    canvas: Canvas, draws: Draws, *, right: Tensor, up: Tensor, turn: Tensor, scale: Tensor
-) -> Canvas:
+def misalign(canvas: Canvas, draws: Draws, *, right: Tensor, up: Tensor, turn: Tensor, scale: Tensor) -> Canvas:
     """Scale and turn (degrees, anticlockwise) about the window's centre, then shift."""
     (rows, columns), (height, width) = canvas.coordinates(), canvas.shape
     below = rows - (height - 1) / 2 + per_cell(up)

@@ -69,9 +69,7 @@ def test_resampling_to_the_same_size_changes_nothing():
 @given(height=sides, width=sides, seed=seeds)
 def test_resampling_matches_scipy_away_from_ties(periodic, mode, height, width, seed):
     cell = blobs(seed, (30, 24))
-    field = ndimage.zoom(
-        signed_distance(cell, periodic), (height / 30, width / 24), order=1, mode=mode, grid_mode=True
-    )
+    field = ndimage.zoom(signed_distance(cell, periodic), (height / 30, width / 24), order=1, mode=mode, grid_mode=True)
     clear = np.abs(field) > 1e-3
     assert np.array_equal(resample(cell, (height, width), periodic)[clear], (field > 0)[clear])
 

@@ -71,9 +71,7 @@ def test_large_cells_agree_with_sparse_solves(shape):
     smooth = gaussian_filter(np.random.default_rng(1).normal(size=shape), 3, mode="wrap") > -0.03
     cells, material = np.array([smooth, *noise(shape, 5)]), Material()
     actual = stiffness(cells)
-    assert_stiffness(
-        actual, [solid_only_stiffness(cell, material.stiffness()) for cell in cells], material, 1e-8
-    )
+    assert_stiffness(actual, [solid_only_stiffness(cell, material.stiffness()) for cell in cells], material, 1e-8)
     assert_stiffness(actual[0], textbook_stiffness(smooth, material.stiffness()), material, 1e-6)
 
 

@@ -15,9 +15,7 @@ def test_plane_stress_is_the_inverse_of_hookes_law():
 
 def test_plane_strain_has_the_lame_constants():
     lame, shear = 3, 2
-    material = Material(
-        shear * (3 * lame + 2 * shear) / (lame + shear), lame / (2 * (lame + shear)), "strain"
-    )
+    material = Material(shear * (3 * lame + 2 * shear) / (lame + shear), lame / (2 * (lame + shear)), "strain")
     np.testing.assert_allclose(material.stiffness(), [[7, 3, 0], [3, 7, 0], [0, 0, 2]])
 
 

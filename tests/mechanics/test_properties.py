@@ -73,8 +73,7 @@ def test_moduli_of_noise_are_the_least_energy_at_unit_strain():
     for name, held, free in [("E1", 0, [1, 2]), ("E2", 1, [0, 2]), ("G12", 2, [0, 1])]:
         block, coupling = matrices[:, free][:, :, free], matrices[:, free, held, None]
         expected = (
-            matrices[:, held, held]
-            - (coupling.mT @ np.linalg.solve(block + 1e-14 * np.eye(2), coupling))[:, 0, 0]
+            matrices[:, held, held] - (coupling.mT @ np.linalg.solve(block + 1e-14 * np.eye(2), coupling))[:, 0, 0]
         )
         np.testing.assert_allclose(properties[name], expected, rtol=0, atol=1e-9)
         np.testing.assert_array_equal(properties[name] == 0, expected < 1e-9)

@@ -33,9 +33,7 @@ class Beads(Process):
         bed = self.bed
         radius = 0.54 * _WIDTH * drift(block, cell, 0.055, 0.045)
         lag = _BACKLASH * drift(block, cell, 0.25, 0.1)
-        down, right = (
-            cell.normal(0, 0.25) + 0.4 * bed.noise(cell, 7) - lag * travel for travel in self.travel
-        )
+        down, right = (cell.normal(0, 0.25) + 0.4 * bed.noise(cell, 7) - lag * travel for travel in self.travel)
         walls = radius * (1 + 0.11 * bed.noise(cell, 3.5)) - self.to_perimeter
         seams = bed.scattered(self.perimeter, _SEAMS_PER_AREA / bed.step, cell)
         oozed = bed.discs(seams, radius * cell.uniform(1.2, 1.7, len(seams)))

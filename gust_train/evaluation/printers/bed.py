@@ -88,9 +88,7 @@ class Bed:
         """The cell as uint8 `(H, W)`, from a field that is positive in solid."""
         # Clipping keeps one grid point far from the edge from outvoting the rest of its pixel.
         window = np.clip(self._window(level), -2 * self.step, 2 * self.step)
-        total = sum(
-            window[row::_SUBPIXELS, column::_SUBPIXELS] for row, column in np.ndindex(2 * (_SUBPIXELS,))
-        )
+        total = sum(window[row::_SUBPIXELS, column::_SUBPIXELS] for row, column in np.ndindex(2 * (_SUBPIXELS,)))
         return np.asarray(total > 0, np.uint8)
 
     def _window(self, field: np.ndarray) -> np.ndarray:

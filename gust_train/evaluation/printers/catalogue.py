@@ -30,9 +30,7 @@ HELD_OUT = ("kerf", "inkjet")
 """The processes that no setting may be tuned on."""
 
 
-def print_cells(
-    designs: CellSet, printer: str, copies: int, *, seed: int = 0, block_size: int = 9
-) -> CellSet:
+def print_cells(designs: CellSet, printer: str, copies: int, *, seed: int = 0, block_size: int = 9) -> CellSet:
     """`copies` cells of each design, design by design, in blocks of `block_size` cells of one design.
 
     A cell depends only on the printer, the seed, the block size, its design's pixels and its index among

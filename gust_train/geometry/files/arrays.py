@@ -58,9 +58,7 @@ def cell_axes(shape: Shape, path: Path, *, cells_last: bool = False) -> Shape:
     if shape[usual[1]] != shape[usual[2]] and shape[other[1]] == shape[other[2]]:
         usual = other
         count, side = shape[other[0]], shape[other[1]]
-        logger.warning(
-            "%s: read its array of shape %s as %d cells of %d × %d", path, shape, count, side, side
-        )
+        logger.warning("%s: read its array of shape %s as %d cells of %d × %d", path, shape, count, side, side)
     check_cells(shape[usual[0]], (shape[usual[1]], shape[usual[2]]))
     return usual
 

@@ -55,9 +55,7 @@ class Walk:
             if entry in paired:
                 yield self._design_folder(entry)
             elif paired and entry.is_dir() and _may_hold_cells(entry):
-                raise InputError(
-                    f"{entry}: It has no nominal.* file. Add its design, or move the folder away."
-                )
+                raise InputError(f"{entry}: It has no nominal.* file. Add its design, or move the folder away.")
             else:
                 for path, contents in self._read([entry]):
                     yield from self._designs(path, contents)
@@ -73,9 +71,7 @@ class Walk:
         name = [folder.resolve().name if folder.name in ("", "..") else folder.name]
         stacks = self._cells(folder, nominal) if self._with_cells else []
         if not stacks:
-            return Part(
-                folder, CellSet(design.nominal, name=name, cell_mm=design.cell_mm, periodic=design.periodic)
-            )
+            return Part(folder, CellSet(design.nominal, name=name, cell_mm=design.cell_mm, periodic=design.periodic))
         check_same_size(stacks)
         with blaming(nominal):
             design = design.resampled(stacks[0].cellset.shape)
@@ -120,9 +116,7 @@ class Walk:
         if contents.inverted:
             with blaming(path):
                 raise inverted_error()
-        return [
-            self._admit(path, each if self._with_cells else each.designs_only()) for each in contents.sets
-        ]
+        return [self._admit(path, each if self._with_cells else each.designs_only()) for each in contents.sets]
 
     def _admit(self, path: Path, cellset: CellSet) -> Part:
         """Count a set toward the limits, and resample it."""
@@ -152,9 +146,7 @@ def _entries(folder: Path) -> list[Path]:
     try:
         entries = sorted(entry for entry in folder.iterdir() if not is_clutter(entry))
     except OSError as error:
-        raise InputError(
-            f"{folder}: It cannot be listed ({error.strerror}). Check its permissions."
-        ) from error
+        raise InputError(f"{folder}: It cannot be listed ({error.strerror}). Check its permissions.") from error
     return natsorted(entries, key=lambda entry: Path(entry.name), alg=ns.PATH | ns.IGNORECASE)
 
 

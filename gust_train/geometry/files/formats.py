@@ -54,8 +54,7 @@ def read_file(path: Path, solid: str | None) -> Contents:
         except Exception as error:
             # Decoders raise nearly every kind of exception on damaged bytes.
             raise InputError(
-                f"It is damaged, cut short or not what its extension says ({str(error)[:120]}). "
-                "Save or copy it again."
+                f"It is damaged, cut short or not what its extension says ({str(error)[:120]}). Save or copy it again."
             ) from error
 
 

@@ -14,8 +14,7 @@ def check_cells(count: int, shape: tuple[int, int]) -> None:
     height, width = shape
     if height * width > MAX_CELL_PIXELS:
         raise InputError(
-            f"A cell of {height:,} × {width:,} pixels is over the limit of {MAX_CELL_PIXELS:,} pixels. "
-            "Scale it down."
+            f"A cell of {height:,} × {width:,} pixels is over the limit of {MAX_CELL_PIXELS:,} pixels. Scale it down."
         )
     check_total(count, count * height * width)
 
@@ -24,9 +23,7 @@ def check_total(count: int, pixels: int) -> None:
     if count > MAX_CELLS:
         raise InputError(f"{count:,} cells are over the limit of {MAX_CELLS:,}. Split them into parts.")
     if pixels > MAX_TOTAL_PIXELS:
-        raise InputError(
-            f"{pixels:,} pixels in all are over the limit of {MAX_TOTAL_PIXELS:,}. Split them into parts."
-        )
+        raise InputError(f"{pixels:,} pixels in all are over the limit of {MAX_TOTAL_PIXELS:,}. Split them into parts.")
 
 
 def check_bytes(size: int, limit: int = MAX_UNPACKED_BYTES) -> None:

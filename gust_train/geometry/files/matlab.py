@@ -49,9 +49,7 @@ def _check_real_numbers(path: Path, name: str) -> None:
         while tag := stream.read(8):
             kind, size = struct.unpack(f"{order}II", tag)
             end, start = stream.tell() + size, stream.read(min(size, 4096))
-            parts = _parts(
-                zlib.decompressobj().decompress(start, 4096)[8:] if kind == _COMPRESSED else start, order
-            )
+            parts = _parts(zlib.decompressobj().decompress(start, 4096)[8:] if kind == _COMPRESSED else start, order)
             (_, flags), _, (_, label) = next(parts), next(parts), next(parts)
             if label == name.encode("latin-1"):
                 is_complex = struct.unpack_from(f"{order}I", flags)[0] & _COMPLEX_FLAG
@@ -67,9 +65,7 @@ def _parts(variable: bytes, order: str) -> Iterator[tuple[int, bytes]]:
     while True:
         kind, size = struct.unpack_from(f"{order}II", variable, offset)
         # Up to four bytes are packed into the tag itself.
-        kind, size, start = (
-            (kind & 0xFFFF, kind >> 16, offset + 4) if kind >> 16 else (kind, size, offset + 8)
-        )
+        kind, size, start = (kind & 0xFFFF, kind >> 16, offset + 4) if kind >> 16 else (kind, size, offset + 8)
         yield kind, variable[start : start + size]
         offset = (start + size + 7) // 8 * 8
 

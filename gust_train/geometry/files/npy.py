@@ -17,9 +17,7 @@ class Header(NamedTuple):
 
 def read_header(stream: IO[bytes]) -> Header:
     old = np.lib.format.read_magic(stream) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
-        stream
-    )
+    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
     return Header(shape, dtype)
 
 

@@ -10,9 +10,7 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files.folders import Part, Walk, check_same_size
 
 
-def read_designs(
-    path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None
-) -> CellSet:
+def read_designs(path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None) -> CellSet:
     """The designs at ``path``, in order and without cells.
 
     ``solid``, "black" or "white", says which phase of an image is solid. With ``shape``, ``(H, W)``, each
@@ -21,9 +19,7 @@ def read_designs(
     return _join(Walk(solid, shape, with_cells=False).parts(Path(path)))
 
 
-def read_cells(
-    path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None
-) -> CellSet:
+def read_cells(path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None) -> CellSet:
     """As `read_designs`, with their cells. A plain stack or folder gives a set with only ``nominal``."""
     return _join(Walk(solid, shape, with_cells=True).parts(Path(path)))
 
@@ -35,9 +31,7 @@ def read_groups(path: str | Path, *, solid: str | None = None) -> list[CellSet]:
         cellset = part.cellset
         return cellset.shape, cellset.cell_mm, cellset.periodic, len(cellset.fabricated) > 0
 
-    return [
-        _join(list(run)) for _, run in groupby(Walk(solid, None, with_cells=True).parts(Path(path)), kind)
-    ]
+    return [_join(list(run)) for _, run in groupby(Walk(solid, None, with_cells=True).parts(Path(path)), kind)]
 
 
 def _join(parts: list[Part]) -> CellSet:

@@ -148,9 +148,7 @@ def test_damaged_bytes_give_cells_or_a_message(tmp_path, cell, suffix):
 
 def test_reading_arrays_loads_no_heavy_library(tmp_path, cell):
     script = "import sys, gust_train.geometry.files as f; f.read_cells(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", script, save(tmp_path / "a.npz", cell)], text=True
-    )
+    loaded = subprocess.check_output([sys.executable, "-c", script, save(tmp_path / "a.npz", cell)], text=True)
     assert not {"h5py", "scipy", "PIL", "numba", "torch"} & set(loaded.split())
 
 

@@ -1,0 +1,1 @@
+"""The simpler models that diffusion is compared with."""
