@@ -6,6 +6,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from gust_train.baselines.morphology import MorphologyModel
+from gust_train.baselines.random_field import RandomFieldModel
 from gust_train.devices import choose_device
 from gust_train.diffusion import model as diffusion
 from gust_train.errors import InputError
@@ -18,6 +20,8 @@ PRIOR_FOLDER = Path(diffusion.__file__).parent / "prior"
 
 _KINDS: dict[str, Callable[[ModelCard, dict[str, Tensor], torch.device], Model]] = {
     diffusion.KIND: diffusion.DiffusionModel.restore,
+    RandomFieldModel.kind: RandomFieldModel.restore,
+    MorphologyModel.kind: MorphologyModel.restore,
 }
 
 
