@@ -21,6 +21,7 @@ class Parameter:
     low: float
     high: float
     is_length: bool = False
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,12 @@ def _length(high: float, default: float | None = None, low: float = 0) -> Parame
 _OFFSET = _length(8, default=0, low=-8)
 _SHIFT = _length(32, default=0, low=-32)
 _STRETCH = Parameter(1, 0.1, 10)
-_COUNT = Parameter(1, 0, MOST_DEFECTS)
+_COUNT = Parameter(1, 0, MOST_DEFECTS, is_whole=True)
 
 OPERATORS = {
     function.__name__: Operator(function, parameters)
     for function, parameters in (
-        (warps.free_form, {"sigma": _length(32), "points": Parameter(6, 2, 16)}),
+        (warps.free_form, {"sigma": _length(32), "points": Parameter(6, 2, 16, is_whole=True)}),
         (warps.wobble, {"amplitude": _length(8), "length": _length(32, 12, low=1)}),
         (
             warps.misalign,

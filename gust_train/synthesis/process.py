@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 from torch import Tensor
 
 from gust_train.errors import InputError
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.draws import Draws
 from gust_train.synthesis.operators import MOST_DEFECTS, OPERATORS, Parameter, apply_to
+from gust_train.synthesis.yaml_file import read_yaml
 
 NAMED_PROCESSES = {path.stem: path for path in sorted((Path(__file__).parent / "processes").glob("*.yaml"))}
-_MOST_BYTES, _MOST_STEPS = 1 << 20, 200
+_MOST_STEPS = 200
 _LAWS = ({"mean", "std"}, {"low", "high"}, {"poisson"})
 
 
@@ -85,23 +85,7 @@ def load_process(source: str | Path | dict[str, Any]) -> Process:
         raise InputError(
             f"{source}: no such process or file. Give a YAML file or one of: {', '.join(NAMED_PROCESSES)}."
         )
-    if path.stat().st_size > _MOST_BYTES:
-        raise InputError(f"{path}: over 1 MB, which is too large for a process. Give a YAML file of steps.")
-    try:
-        return _process(yaml.load(path.read_bytes(), _Loader), str(path))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML. {error}") from None
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        # PyYAML keeps the last of two equal keys, so a forgotten dash would silently drop a step.
-        seen: list[Any] = []
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
-            seen.append(key.value)
-        return super().construct_mapping(node, deep)
+    return _process(read_yaml(path), str(path))
 
 
 def _process(document: Any, where: str) -> Process:
@@ -129,11 +113,11 @@ def _step(entry: Any, where: str, work: list[int], repeats: int) -> Step:
     shared = _number(entry.get("shared", 0), 0, 1, f"{where}, shared")
     if "op" not in entry:
         _check_keys(entry, {"from", "pick", "chance", "shared"}, where)
-        pick = round(_number(entry.get("pick", 1), 1, 16, f"{where}, pick"))
+        pick = round(_number(entry.get("pick", 1), 1, 16, f"{where}, pick", whole=True))
         return Step(None, {}, _steps(entry["from"], f"{where}, from", work, repeats * pick), pick, chance, shared)
     name = entry["op"]
     if not isinstance(name, str) or name not in OPERATORS:
-        raise InputError(f"{where}: unknown operator. Set 'op' to one of: {', '.join(OPERATORS)}.")
+        raise InputError(f"{where}: 'op' is {_shown(name)}. Set it to one of: {', '.join(OPERATORS)}.")
     parameters, where = OPERATORS[name].parameters, f"{where} ({name})"
     _check_keys(entry, {"op", "chance", "shared", *parameters}, where)
     values = {key: _law(entry.get(key, kind.default), kind, f"{where}, {key}") for key, kind in parameters.items()}
@@ -142,9 +126,10 @@ def _step(entry: Any, where: str, work: list[int], repeats: int) -> Step:
 
 def _law(value: Any, parameter: Parameter, where: str) -> float | dict[str, float]:
     if not isinstance(value, dict):
-        return _number(value, parameter.low, parameter.high, where)
+        return _number(value, parameter.low, parameter.high, where, whole=parameter.is_whole)
+    _check_keys(value, set().union(*_LAWS), where)
     if set(value) not in _LAWS:
-        raise InputError(f"{where}: a random value is {{mean, std}}, {{low, high}} or {{poisson}}.")
+        raise InputError(f"{where}: is no law. Give {{mean, std}}, {{low, high}} or {{poisson}}.")
     law = {}
     for key, number in value.items():
         low, high = (0, parameter.high) if key in ("std", "poisson") else (parameter.low, parameter.high)
@@ -154,21 +139,32 @@ def _law(value: Any, parameter: Parameter, where: str) -> float | dict[str, floa
     return law
 
 
-def _number(value: Any, low: float, high: float, where: str) -> float:
+def _number(value: Any, low: float, high: float, where: str, *, whole: bool = False) -> float:
     try:
-        # YAML 1.1 reads 1e-2 as text.
         number = math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
+    if whole and not (low <= number <= high and number.is_integer()):
+        raise InputError(f"{where}: is {_shown(value)}. Give a whole number from {low:g} to {high:g}.")
     if not low <= number <= high:
-        found = "missing" if value is None else f"'{value}'" if isinstance(value, str | int | float) else "a list"
-        raise InputError(f"{where}: is {found}. Give a number from {low:g} to {high:g}, with a point for decimals.")
+        raise InputError(
+            f"{where}: is {_shown(value)}. Give a number from {low:g} to {high:g}, with a point for decimals."
+        )
     return number
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a mapping"
+    return "missing" if value is None else f"'{value}'"
 
 
 def _check_keys(mapping: Any, known: set[str], where: str) -> None:
     if not isinstance(mapping, dict):
         raise InputError(f"{where}: needs keys with values. The keys are: {', '.join(sorted(known))}.")
     for key in mapping:
+        # Within braces, YAML reads 1,5 as a value of 1 and a key of 5.
+        if str(key).isdigit():
+            raise InputError(f"{where}: '{key}' stands alone after a comma. Write decimals with a point.")
         if key not in known:
             raise InputError(f"{where}: unknown key '{key}'. Use one of: {', '.join(sorted(known))}.")
