@@ -15,17 +15,20 @@ from gust_train.randomness import Streams
 
 CHECKPOINT_SECONDS = 10.0
 _CURVE_POINTS = 400
+_UNREPORTED = "losses since the last curve point"
 _PICTURES, _PICTURED_CELLS, _PICTURE_EVALUATIONS = 4, 6, 8
 
 
 def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser:
     """Take the trainer to its last step, from the run's checkpoint if it has one. Returns the averaged network."""
+    losses: list[float] = []
     if (state := run.checkpoint()) is not None:
         trainer.restore(state)
+        losses = state[_UNREPORTED].tolist() if _UNREPORTED in state else []
     steps = trainer.schedule.steps
     curves = [point for point in run.record["curves"] if point["step"] <= trainer.step]
     run.update(steps=steps, curves=curves)
-    losses, saved = [], time.monotonic()
+    saved = time.monotonic()
     while trainer.step < steps:
         metrics = trainer.advance()
         losses.append(metrics["loss"])
@@ -37,7 +40,7 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
         if trainer.step == steps or time.monotonic() - saved >= CHECKPOINT_SECONDS:
             # The record goes first: points beyond the checkpoint can be dropped, missing ones cannot be made up.
             run.update(curves=curves)
-            run.save_checkpoint(trainer.state())
+            run.save_checkpoint(trainer.state() | {_UNREPORTED: torch.tensor(losses, dtype=torch.float64)})
             saved = time.monotonic()
         progress(task, trainer.step, steps)
     return trainer.averaged
@@ -45,7 +48,8 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
 
 def steps_per_minute(trainer: Trainer) -> float:
     """Measured on a copy, after a first step that warms up the kernels."""
-    trial = Trainer(trainer.current, trainer.source, replace(trainer.schedule, code_only_share=0))
+    schedule = replace(trainer.schedule, steps=max(trainer.schedule.steps, 2), code_only_share=0)
+    trial = Trainer(trainer.current, trainer.source, schedule)
     trial.advance()
     started = time.monotonic()
     while (elapsed := time.monotonic() - started) < 2 and trial.step < trial.schedule.steps:
