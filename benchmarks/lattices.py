@@ -34,9 +34,11 @@ def smooth_noise(shape: tuple[int, ...], length: float, random: np.random.Genera
     return (noise - noise.mean()) / noise.std()
 
 
-def distorted_lattice(design: np.ndarray, distortion: float, noise: float, random: np.random.Generator) -> np.ndarray:
-    """`GRID` × `GRID` cells under a smooth distortion and edge noise, both in pixels rms and periodic."""
-    field = np.tile(signed_distance(design), (GRID, GRID))
+def distorted_lattice(
+    design: np.ndarray, distortion: float, noise: float, random: np.random.Generator, grid: int = GRID
+) -> np.ndarray:
+    """`grid` × `grid` cells under a smooth distortion and edge noise, both in pixels rms and periodic."""
+    field = np.tile(signed_distance(design), (grid, grid))
     length = random.uniform(18, 40)
     places = np.indices(field.shape) + [distortion * smooth_noise(field.shape, length, random) for _ in range(2)]
     field = ndimage.map_coordinates(field, places, order=1, mode="grid-wrap")
@@ -52,14 +54,17 @@ def diagonal(cells: np.ndarray) -> np.ndarray:
 
 
 def edge_errors(designs: np.ndarray, distortion: float, noise: float, seed: int) -> np.ndarray:
-    """(2, designs, 3) relative error of the windows' mean C11, C22 and C33: periodic, then matched."""
+    """(2, intact lattices, 3) relative error of the windows' mean C11, C22 and C33: periodic, then matched."""
     random = np.random.default_rng(seed)
     errors = []
     for design in designs:
         lattice = distorted_lattice(design, distortion, noise, random)
-        cells = windows(lattice)
+        whole, cells = diagonal(lattice[None]), windows(lattice)
+        # Distortion snaps joints of one pixel, and a lattice that has lost them is not intact.
+        if (whole <= diagonal(design[None]) / 2).any():
+            continue
         means = [diagonal(cells).mean(axis=0), diagonal(match_edges(cells, design)).mean(axis=0)]
-        errors.append(means / diagonal(lattice[None]) - 1)
+        errors.append(means / whole - 1)
     return np.swapaxes(errors, 0, 1)
 
 
@@ -69,12 +74,22 @@ def summary(errors: np.ndarray) -> str:
 
 
 def report_edges(designs: np.ndarray, seed: int) -> None:
-    print("| distortion | edge noise | periodic: median | size | worst | matched: median | size | worst |")
-    print("| --- " * 8 + "|")
+    print("| distortion | edge noise | lattices | periodic: median | size | worst | matched: median | size | worst |")
+    print("| --- " * 9 + "|")
     for noise in (0, EDGE_NOISE):
         for distortion in DISTORTIONS:
             periodic, matched = edge_errors(designs, distortion, noise, seed)
-            print(f"| {distortion} | {noise} | {summary(periodic)} | {summary(matched)} |")
+            print(f"| {distortion} | {noise} | {len(matched)} | {summary(periodic)} | {summary(matched)} |")
+
+
+def report_periodic_cells(designs: np.ndarray, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    print("\n| distortion, periodic in one cell | cells unchanged | largest change |\n| --- | --- | --- |")
+    for distortion in DISTORTIONS:
+        cells = np.array([distorted_lattice(design, distortion, EDGE_NOISE, random, grid=1) for design in designs])
+        matched = np.concatenate([match_edges(cell[None], design) for cell, design in zip(cells, designs, strict=True)])
+        change = np.abs(diagonal(matched) - diagonal(cells)) / diagonal(designs)
+        print(f"| {distortion} | {(matched == cells).all(axis=(1, 2)).mean():.0%} | {change.max():.0%} |")
 
 
 def report_speed(designs: np.ndarray, seed: int) -> None:
@@ -148,6 +163,7 @@ def main() -> None:
         designs = generate_designs(options.count, seed=options.seed).nominal
     if options.only != "parts":
         report_edges(designs, options.seed)
+        report_periodic_cells(designs, options.seed)
         report_speed(designs[:8], options.seed)
     if options.only != "edges":
         report_parts(designs[:6], options.seed)
