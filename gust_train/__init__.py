@@ -1,1 +1,30 @@
-"""GUST learns what a 3-D printer does to a design."""
+"""GUST learns what a 3-D printer does to a design. Each command is one function here, on arrays and objects."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that the command line starts without torch.
+_MODULES = {
+    "gust_train.errors": ("InputError",),
+    "gust_train.geometry.cellset": ("CellSet",),
+    "gust_train.geometry.files": ("read_cells", "read_designs", "write_cellset"),
+    "gust_train.models.model": ("Model",),
+    "gust_train.fitting.job": ("Job",),
+    "gust_train.fitting.loading": ("load_model",),
+    "gust_train.fitting.pretraining": ("pretrain",),
+    "gust_train.fitting.finetuning": ("finetune",),
+    "gust_train.fitting.baselines": ("baseline",),
+    "gust_train.api": ("designs", "homogenize", "quantify", "sample", "score", "synthesize"),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gust_train' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

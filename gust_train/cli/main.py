@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gust_train.cli import training
+from gust_train.cli import cells, stiffness, tracking, training
 from gust_train.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +15,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.pretrain,):
+for command in (
+    stiffness.demo,
+    cells.designs,
+    cells.synthesize,
+    training.pretrain,
+    training.finetune,
+    training.baseline,
+    cells.sample,
+    stiffness.homogenize,
+    stiffness.quantify,
+    tracking.record,
+    tracking.ui,
+):
     app.command()(command)
 
 

@@ -30,3 +30,69 @@ def pretrain(
         job = Job(steps, minutes, batch, learning_rate, seed, device, progress=progress)
         model = training.pretrain(cells, out, recipe=recipe, resolution=resolution, solid=solid, job=job)
     print(f"Wrote {out}: version {model.version()}, after {model.card.training['steps']:,} steps.")
+
+
+def finetune(
+    cells: options.Cells,
+    printer: Annotated[str, Option(help="The printer that made the cells.")],
+    resin: Annotated[str, Option(help="Its resin, filament or powder.")],
+    setting: Annotated[str, Option(help="Its setting, such as a layer height.")] = "default",
+    start: Annotated[Path | None, Option("--from", help="The model to start from. By default the prior.")] = None,
+    freeze: Annotated[
+        str, Option(help="none, attention, spade-attention, all-but-bias-norm, blocks:1,2 or lora:4.")
+    ] = "none",
+    out: Annotated[Path | None, Option(help="The folder to write. By default models/PRINTER+RESIN+SETTING.")] = None,
+    folds: options.Folds = 3,
+    steps: options.Steps = None,
+    minutes: options.Minutes = None,
+    batch: options.Batch = None,
+    learning_rate: options.LearningRate = None,
+    resolution: options.Resolution = None,
+    cell_mm: options.CellMm = None,
+    solid: options.Solid = None,
+    seed: options.Seed = 0,
+    device: options.Device = None,
+) -> None:
+    """Learn one printer, resin and setting from its cells. Run it again to resume."""
+    from gust_train.fitting.job import Job
+    from gust_train.models.card import ProcessName
+    from gust_train.steps import training
+
+    process = ProcessName(printer=printer, resin=resin, setting=setting)
+    out = out or training.default_folder(process)
+    with shown_progress() as progress:
+        model = training.finetune(
+            cells,
+            out,
+            process,
+            start=start,
+            freeze=freeze,
+            folds=folds,
+            resolution=resolution,
+            cell_mm=cell_mm,
+            solid=solid,
+            job=Job(steps, minutes, batch, learning_rate, seed, device, progress=progress),
+        )
+    print(f"Wrote {out}: version {model.version()}.\n{model.card.standing()}")
+
+
+def baseline(
+    kind: Annotated[str, Argument(metavar="grf|morphology|direct")],
+    cells: options.Cells,
+    out: options.OutFolder,
+    folds: options.Folds = 3,
+    steps: options.Steps = None,
+    minutes: options.Minutes = None,
+    resolution: options.Resolution = None,
+    solid: options.Solid = None,
+    seed: options.Seed = 0,
+    device: options.Device = None,
+) -> None:
+    """Fit a simpler model to compare with: a random field, dilation and erosion, or diffusion without a prior."""
+    from gust_train.fitting.job import Job
+    from gust_train.steps import training
+
+    with shown_progress() as progress:
+        job = Job(steps, minutes, seed=seed, device=device, progress=progress)
+        model = training.baseline(kind, cells, out, folds=folds, resolution=resolution, solid=solid, job=job)
+    print(f"Wrote {out}: version {model.version()}.\n{model.card.standing()}")

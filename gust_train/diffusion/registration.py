@@ -11,6 +11,7 @@ from gust_train.synthesis.fields import per_cell, window_blur
 
 # Errors of the edge closer together than this, in pixels, count as one observation.
 _ERROR_LENGTH = 5.0
+_GEOMETRIC_MEAN_OF_NORMAL = 0.53
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,6 @@ class Evidence:
 
     precision: Tensor
     pull: Tensor
-    misfit: Tensor
-    """The rms distance between the two edges, in pixels."""
 
     def posterior(self, mean: Tensor, factor: Tensor) -> tuple[Tensor, Tensor]:
         """Under a Gaussian law: the means `(cells, SIZE)`, and factors of the covariances."""
@@ -28,6 +27,14 @@ class Evidence:
         spread = torch.linalg.solve_triangular(inner, factor.T, upper=False).mT
         surprise = self.pull[..., None] - self.precision @ mean[..., None]
         return mean + (spread @ (spread.mT @ surprise))[..., 0], spread
+
+
+def wrong_pixels(designs: Canvas, cells: Tensor, distortions: Tensor) -> Tensor:
+    """For each cell, the pixels in which the distorted design differs from it."""
+    rows, columns = (torch.arange(size).to(distortions) for size in designs.shape)
+    moves = displacements(distortions, rows, columns, designs.shape)
+    field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(distortions[:, -1])
+    return ((field > 0) != (cells > 0)).sum((1, 2))
 
 
 def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -> Evidence:
@@ -43,11 +50,13 @@ def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -
     down, right, growth, residual = window_blur(layers, blur).unbind(1)
 
     edge_length, energy = by_growth.sum((1, 2)) + 1, growth.square().sum((1, 2)) + 1e-6
-    misfit = (residual.square().sum((1, 2)) / energy).clamp(0.1**2, 8.0**2).sqrt()
-    # Holes and lost struts are not distortion: Cauchy weights keep them from pulling.
-    typical = 2 * misfit * energy / edge_length
-    weight = 1 / (1 + (residual / per_cell(typical + 0.05)) ** 2)
-    weight = weight * per_cell(edge_length / (energy * misfit**2 * max(_ERROR_LENGTH, 3 * blur)))
+    # Holes and lost struts are not distortion. A geometric mean along the edge hardly feels them, and Cauchy
+    # weights keep them from pulling.
+    logarithm = (by_growth * (residual.abs() + 0.003).log()).sum((1, 2)) / edge_length
+    typical = logarithm.exp() / _GEOMETRIC_MEAN_OF_NORMAL
+    error = (typical * edge_length / energy).clamp(0.1, 8)
+    weight = 1 / (1 + (residual / per_cell(2.5 * typical + 0.02)) ** 2)
+    weight = weight * per_cell(edge_length / (energy * error**2 * max(_ERROR_LENGTH, 3 * blur)))
 
     vertical, horizontal = legendre(rows, height), legendre(columns, width)
 
@@ -66,7 +75,7 @@ def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -
     precision[:, :half, half:-1] = precision[:, half:-1, :half] = paired(down * right)
     precision[:, -1] = precision[:, :, -1] = projected(growth)
     pull = projected(residual) + (precision @ distortions[..., None])[..., 0]
-    return Evidence(precision.double(), pull.double(), misfit)
+    return Evidence(precision.double(), pull.double())
 
 
 def register(

@@ -50,9 +50,16 @@ class Run:
         with replacing_file(self.folder / f"samples-{step:07d}.png") as draft:
             Image.fromarray(pixels).save(draft)
 
-    def save_checkpoint(self, tensors: dict[str, Tensor]) -> None:
-        with replacing_file(self.folder / CHECKPOINT) as draft:
+    def save_checkpoint(self, tensors: dict[str, Tensor], name: str = CHECKPOINT) -> None:
+        with replacing_file(self.folder / name) as draft:
             draft.write_bytes(tensor_bytes(tensors))
+
+    def once(self, name: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+        """A result that a resumed run need not compute again."""
+        path = self.folder / f"{name}.safetensors"
+        if not path.exists():
+            self.save_checkpoint(compute(), path.name)
+        return load_file(path)
 
     def checkpoint(self) -> dict[str, Tensor] | None:
         return load_file(self.folder / CHECKPOINT) if (self.folder / CHECKPOINT).exists() else None

@@ -11,7 +11,7 @@ from gust_train.mechanics.properties import cell_properties
 COMPONENTS = ("C11", "C12", "C22", "C33")
 SHAPE_MEASURES = ("area", "edge_length", "solid_pieces", "void_pieces")
 # Floors on the true deviation, so that a process without scatter does not divide by zero.
-_LEAST_STIFFNESS_DEVIATION, _LEAST_SHAPE_DEVIATION = 0.001, 0.5
+LEAST_STIFFNESS_DEVIATION, _LEAST_SHAPE_DEVIATION = 0.001, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: floa
 def score_stiffness(sampled: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distance and inside for each column of stiffness values, in units of Young's modulus."""
     low, high = np.quantile(sampled, [0.05, 0.95], axis=0)
-    return scaled_distance(sampled, true, _LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(0)
+    return scaled_distance(sampled, true, LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(0)
 
 
 def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None = None) -> Score:
@@ -58,3 +58,10 @@ def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None
         scaled_distance(shape_measures(sampled), shape_measures(true), _LEAST_SHAPE_DEVIATION),
         inside,
     )
+
+
+def crps(sampled: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """The continuous ranked probability score of each column, in the form that no number of samples biases."""
+    count = len(sampled)
+    half_spread = (2 * np.arange(count) - count + 1) @ np.sort(sampled, axis=0) / (count * (count - 1))
+    return np.abs(sampled[:, None] - true).mean((0, 1)) - half_spread

@@ -59,7 +59,7 @@ def pretrain(
         if data is None:
             source, law = FreshCells(recipe.designs, card.resolution, job.seed, device), None
         else:
-            source, law = data.source(recipe, job, device)
+            source, law = data.source(recipe, run, job.seed, device)
         denoiser, schedule = job.train(run, "Pretraining", start, source, schedule)
         training = {"recipe": recipe.name, **asdict(schedule)}
         model = DiffusionModel(card.model_copy(update={"training": training}), denoiser, law)

@@ -1,6 +1,6 @@
 """Cells checked and sized for training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from gust_train.diffusion.batches import StoredCells
 from gust_train.diffusion.distortion import DistortionLaw
 from gust_train.diffusion.distortion_fit import fit_distortion
 from gust_train.diffusion.recipes import Recipe
+from gust_train.diffusion.run import Run
 from gust_train.diffusion.settings import Architecture
 from gust_train.errors import InputError
-from gust_train.fitting.job import Job
 from gust_train.geometry.cellset import CellSet, check_resemblance
 from gust_train.models.card import TrainingData
 
@@ -51,6 +51,9 @@ class TrainingSet:
         else:
             for side in cells.shape:
                 check_resolution(side, architecture)
+        # A design that is listed twice is one design, or it could be in training and held out at once.
+        _, first, same = np.unique(cells.design_hashes(), return_index=True, return_inverse=True)
+        cells = replace(cells, design=first[same][cells.design]).select(np.sort(first))
         check_resemblance(given)
         return cls(cells, given.content_hash())
 
@@ -65,10 +68,20 @@ class TrainingSet:
             "data": data,
         }
 
-    def source(self, recipe: Recipe, job: Job, device: torch.device) -> tuple[StoredCells, DistortionLaw | None]:
+    def without(self, designs: np.ndarray) -> "TrainingSet":
+        return TrainingSet(self.cells.select(np.setdiff1d(np.arange(len(self.cells.nominal)), designs)), self.hash)
+
+    def source(
+        self, recipe: Recipe, run: Run, seed: int, device: torch.device
+    ) -> tuple[StoredCells, DistortionLaw | None]:
         """Batches, and the law of whatever distortion has been taken out of them."""
         # A tile has no neighbours that a warp could pull in, and is registered when it is cut.
         if not (recipe.fits_distortion and self.cells.periodic):
             return StoredCells(self.cells, device), None
-        law, distortions = fit_distortion(self.cells, job.seed)
-        return StoredCells(self.cells, device, distortions), law
+
+        def fitted() -> dict[str, torch.Tensor]:
+            law, draws = fit_distortion(self.cells, seed)
+            return {"mean": law.mean, "factor": law.factor, "draws": draws}
+
+        fit = run.once("distortion", fitted)
+        return StoredCells(self.cells, device, fit["draws"]), DistortionLaw(fit["mean"], fit["factor"])

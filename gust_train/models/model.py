@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,21 @@ from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
 
 _CHUNK_PIXELS = 1 << 22
+
+
+def agreed_cell_mm(model: float | None, designs: float | None, option: float | None) -> float | None:
+    """The one cell size that all who state one agree on."""
+    if option is not None and not 0 < option < math.inf:
+        raise InputError(f"--cell-mm is {option}. Give the side of a cell in millimetres.")
+    sizes = {"the model": model, "the designs": designs, "--cell-mm": option}
+    stated = [(owner, size) for owner, size in sizes.items() if size is not None]
+    for (owner, size), (other_owner, other_size) in pairwise(stated):
+        if not math.isclose(size, other_size, rel_tol=1e-3):
+            raise InputError(
+                f"The cell size is {size:g} mm for {owner} and {other_size:g} mm for {other_owner}. A printer's errors "
+                "do not scale with the cell, so a model holds only for the size that it was trained at."
+            )
+    return stated[0][1] if stated else None
 
 
 class Model(ABC):
@@ -47,17 +63,8 @@ class Model(ABC):
 
     def prepare(self, designs: CellSet, cell_mm: float | None = None) -> CellSet:
         """The set at the model's resolution, if the model holds for it. Tiles of a layout keep their pixels."""
-        sizes = {"the model": self.card.cell_mm, "the designs": designs.cell_mm, "--cell-mm": cell_mm}
-        stated = [(owner, size) for owner, size in sizes.items() if size is not None]
-        for owner, size in stated[1:]:
-            if not math.isclose(size, stated[0][1], rel_tol=1e-3):
-                raise InputError(
-                    f"The cell size is {stated[0][1]:g} mm for {stated[0][0]} and {size:g} mm for {owner}. A printer's "
-                    "errors do not scale with the cell, so use a model that was trained at the size you will print."
-                )
-        if designs.periodic:
-            designs = designs.resampled((self.card.resolution, self.card.resolution))
-        return replace(designs, cell_mm=stated[0][1]) if stated else designs
+        designs = replace(designs, cell_mm=agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm))
+        return designs.resampled((self.card.resolution,) * 2) if designs.periodic else designs
 
     def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """`count` cells of each prepared design in turn, a few at a time, as their designs' indices and pixels.

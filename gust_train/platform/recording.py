@@ -4,8 +4,9 @@ import json
 import re
 import time
 from pathlib import Path
+from typing import Any
 
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, Run
 
 from gust_train.diffusion.run import RECORD
 from gust_train.errors import InputError
@@ -21,22 +22,8 @@ class Recorder:
     def record(self, folder: Path, unfinished: str = "RUNNING") -> str:
         """Returns the MLflow run's id. `unfinished` is the status for a run that has not reached its end."""
         record = json.loads((folder / RECORD).read_bytes())
-        if not re.fullmatch("[0-9a-f]{32}", record["id"]):
-            raise InputError(f"{folder / RECORD} is damaged: its id is not 32 hexadecimal digits. Copy it again.")
         parameters = record["parameters"]
-        found = self.client.search_runs([self.experiment], f"tags.`{_ID_TAG}` = '{record['id']}'")
-        run = (
-            found[0]
-            if found
-            else self.client.create_run(
-                self.experiment,
-                start_time=_milliseconds(record["started"]),
-                tags={_ID_TAG: record["id"], "data_hash": parameters["data_hash"]},
-                run_name=" ".join(
-                    str(parameters[key]) for key in ("task", "printer", "resin", "part") if key in parameters
-                ),
-            )
-        )
+        run = self._find(record["id"]) or self._create(record)
         run_id = run.info.run_id
         metrics = [
             Metric(name, value, _milliseconds(point["time"]), point["step"])
@@ -63,6 +50,19 @@ class Recorder:
         else:
             self.client.set_terminated(run_id, status, ended)
         return str(run_id)
+
+    def _find(self, identity: str) -> Run | None:
+        if not re.fullmatch("[0-9a-f]{32}", identity):
+            raise InputError(f"A {RECORD} is damaged: its id is not 32 hexadecimal digits. Copy the model again.")
+        return next(iter(self.client.search_runs([self.experiment], f"tags.`{_ID_TAG}` = '{identity}'")), None)
+
+    def _create(self, record: dict[str, Any]) -> Run:
+        parameters = record["parameters"]
+        tags = {_ID_TAG: record["id"], "data_hash": parameters["data_hash"]}
+        if "within" in record and (parent := self._find(record["within"])):
+            tags["mlflow.parentRunId"] = parent.info.run_id
+        name = " ".join(parameters[key] for key in ("task", "printer", "resin", "part") if key in parameters)
+        return self.client.create_run(self.experiment, _milliseconds(record["started"]), tags, name[:250])
 
 
 def _milliseconds(seconds: float) -> int:

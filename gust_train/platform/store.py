@@ -1,6 +1,8 @@
 """The MLflow store: the user's server, or else SQLite under `.gust/` in the current folder."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,6 +10,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy import URL
+from sqlalchemy.exc import SQLAlchemyError
 
 EXPERIMENT = "gust"
 
@@ -28,6 +31,17 @@ def shown_uri() -> str:
     """The store's address without the credentials that it may hold."""
     parts = urlsplit(named_uri() or "")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}" if named_uri() else str(local_folder())
+
+
+@contextmanager
+def reachable() -> Iterator[None]:
+    """Turn a store's failure into a short message, without the library's text, which may hold a password."""
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError) as error:
+        raise OSError(
+            f"MLflow at {shown_uri()} failed ({type(error).__name__}). Check it and MLFLOW_TRACKING_URI, and try again."
+        ) from None
 
 
 def connect() -> tuple[MlflowClient, str]:

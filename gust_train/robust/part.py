@@ -62,14 +62,16 @@ def part_properties(
 
 def scatter_youngs(properties: dict[str, np.ndarray], cv: float, seed: int = 0) -> dict[str, np.ndarray]:
     """Each draw's stiffness times its own log-normal factor, of mean 1 and standard deviation `cv`."""
-    if not 0 <= cv <= 1:
-        raise InputError(
-            f"The coefficient of variation of Young's modulus is {cv}. Give a number from 0 to 1, such as 0.05 for 5%."
-        )
+    check_youngs_cv(cv)
     variance = math.log1p(cv**2)
     # A stream apart from that of `part_properties`, which may have the same seed.
     factors = np.random.default_rng([seed, 1]).lognormal(-variance / 2, math.sqrt(variance), len(properties["C11"]))
     return {name: values * (1 if name in _DIMENSIONLESS else factors) for name, values in properties.items()}
+
+
+def check_youngs_cv(cv: float) -> None:
+    if not 0 <= cv <= 1:
+        raise InputError(f"--youngs-cv is {cv}. Give a coefficient of variation from 0 to 1, such as 0.05 for 5%.")
 
 
 def _check_size(size: tuple[int, int]) -> None:

@@ -10,6 +10,7 @@ import torch
 from gust_train.devices import choose_device
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
+from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import MARGIN, Canvas
 from gust_train.synthesis.draws import Draws
@@ -29,6 +30,7 @@ def synthesize(
     seed: int = 0,
     block_size: int = BLOCK_SIZE,
     device: str | None = None,
+    progress: Progress = silent,
 ) -> CellSet:
     """`copies` cells of each design, in blocks. A cell depends only on the seed, its design and its number."""
     if block_size < 1:
@@ -48,5 +50,6 @@ def synthesize(
         own = Streams.named([hashes[index] for index in chosen], place).fork("synthesis", seed)[rows]
         draws = Draws(own.fork("cell").at(numbers), own.fork("block").at(numbers // block_size))
         cells[start : start + batch] = process.apply(canvas[rows], draws, scale).cells().cpu().numpy()
+        progress("Simulating", start + len(rows), len(cells))
     block = design * -(-copies // block_size) + number // block_size
     return replace(designs.designs_only(), fabricated=cells, design=design, block=block)

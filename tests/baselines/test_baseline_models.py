@@ -58,11 +58,6 @@ def test_an_impossible_law_is_refused(model, tmp_path):
         load_model(tmp_path / "model", device="cpu")
 
 
-def test_an_unknown_kind_is_refused(data):
-    with pytest.raises(InputError, match="grf or morphology"):
-        fit_baseline("erosion", data)
-
-
 def test_thinning_keeps_cells_with_their_designs():
     nominal = np.random.default_rng(0).random((9, 8, 8)) < 0.5
     design = np.tile(np.arange(1, 9), 5)

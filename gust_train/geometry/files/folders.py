@@ -120,7 +120,8 @@ class Walk:
 
     def _admit(self, path: Path, cellset: CellSet) -> Part:
         """Count a set toward the limits, and resample it."""
-        count, shape = len(cellset.nominal) + len(cellset.fabricated), self._shape or cellset.shape
+        count = len(cellset.nominal) + len(cellset.fabricated)
+        shape = self._shape if self._shape and cellset.periodic else cellset.shape
         self._count += count
         self._pixels += count * shape[0] * shape[1]
         with blaming(path):

@@ -14,7 +14,7 @@ def read_designs(path: str | Path, *, solid: str | None = None, shape: tuple[int
     """The designs at ``path``, in order and without cells.
 
     ``solid``, "black" or "white", says which phase of an image is solid. With ``shape``, ``(H, W)``, each
-    design is resampled as it is read, so their sizes may differ; one that would be stretched is refused.
+    unit cell is resampled as it is read, so their sizes may differ; one that would be stretched is refused.
     """
     return _join(Walk(solid, shape, with_cells=False).parts(Path(path)))
 

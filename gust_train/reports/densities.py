@@ -1,0 +1,71 @@
+"""The geometry of a density plot, which a template draws as SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+WIDTH, HEIGHT = 260, 90
+_BINS = 96
+
+
+@dataclass(frozen=True)
+class DensityPlot:
+    """Positions run from 0 to `WIDTH` rightward and from 0 to `HEIGHT` downward."""
+
+    outlines: dict[str, str]
+    """The points of a polygon for each set of values."""
+    interval: tuple[float, float]
+    nominal: float
+    limits: list[float]
+    ticks: list[tuple[float, str]]
+
+
+def density_plot(
+    values: Mapping[str, np.ndarray], interval: Sequence[float], nominal: float, limits: Sequence[float] = ()
+) -> DensityPlot:
+    """The axis spans all but the outermost values, the nominal value, and limits that lie near them."""
+    curves = {label: _density(each) for label, each in values.items()}
+    marks = [nominal, *(end for positions, _ in curves.values() for end in positions[[0, -1]])]
+    reach = max(marks) - min(marks)
+    near = [limit for limit in limits if min(marks) - reach <= limit <= max(marks) + reach]
+    low, high = min(marks + near), max(marks + near)
+    low, high = low - 0.04 * (high - low), high + 0.04 * (high - low)
+    tallest = max(density.max() for _, density in curves.values())
+
+    def across(value: float) -> float:
+        return round(WIDTH * (value - low) / (high - low), 1)
+
+    outlines = {
+        label: " ".join(f"{across(x)},{HEIGHT * (1 - 0.92 * y / tallest):.1f}" for x, y in zip(*curve, strict=True))
+        for label, curve in curves.items()
+    }
+    return DensityPlot(
+        outlines,
+        (across(interval[0]), across(interval[-1])),
+        across(nominal),
+        [across(limit) for limit in near],
+        [(across(tick), f"{tick:.5g}") for tick in _ticks(low, high) if 12 < across(tick) < WIDTH - 12],
+    )
+
+
+def _density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A smoothed histogram, closed at both ends. It stops at the last value, so no stiffness looks negative."""
+    low, first, third, high = np.quantile(values, [0.001, 0.25, 0.75, 0.999])
+    if high - low <= 1e-9 * abs(high):
+        low, high = (low + side * (1e-3 * abs(low) or 1e-3) for side in (-1, 1))
+    counts, edges = np.histogram(values, _BINS, (low, high))
+    step = edges[1] - edges[0]
+    # Silverman's rule, for no more than the few hundred cells that widened draws may be repeats of.
+    bandwidth = 0.67 * (third - first) * min(len(values), 1000) ** -0.2
+    density = ndimage.gaussian_filter1d(counts / (len(values) * step), max(bandwidth / step, 0.6))
+    return np.concatenate([[low], edges[:-1] + step / 2, [high]]), np.pad(density, 1)
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    rough = (high - low) / 4.5
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]

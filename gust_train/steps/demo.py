@@ -1,0 +1,54 @@
+"""The whole job on a simulated printer, ending in a report that sets the prediction beside the truth."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gust_train.evaluation.score import COMPONENTS, score_cells
+from gust_train.fitting.finetuning import finetune
+from gust_train.fitting.job import Job
+from gust_train.geometry.designs import generate_designs
+from gust_train.geometry.files import write_cellset
+from gust_train.mechanics.edges import match_edges
+from gust_train.mechanics.properties import cell_properties
+from gust_train.models.model import Model
+from gust_train.outputs import check_output_folder, replacing_folder
+from gust_train.reports.uncertainty import Truth, UncertaintyPage
+from gust_train.robust.uncertainty import Question, Uncertainty, uncertainties
+from gust_train.steps.quantification import write_results
+from gust_train.steps.training import tracked_training
+from gust_train.synthesis.simulation import synthesize
+
+OUTPUT_KIND = "demo"
+_PROCESS, _CELL_MM = "resin", 3.0
+_PRINTED_DESIGNS, _PRINTED_COPIES, _NEW_DESIGNS, _TRUE_COPIES = 12, 36, 4, 256
+_STEPS = 250
+
+
+def demo(out: Path, job: Job) -> UncertaintyPage:
+    check_output_folder(out, OUTPUT_KIND)
+    designs = replace(generate_designs(_PRINTED_DESIGNS + _NEW_DESIGNS, seed=job.seed), cell_mm=_CELL_MM)
+    printed, new = (designs.select(part) for part in np.split(np.arange(len(designs.nominal)), [_PRINTED_DESIGNS]))
+    cells = synthesize(printed, _PROCESS, _PRINTED_COPIES, seed=job.seed, device=job.device)
+    truth = synthesize(new, _PROCESS, _TRUE_COPIES, seed=job.seed, block_size=1, device=job.device)
+    question = Question(seed=job.seed)
+
+    def compared(model: Model, index: int, result: Uncertainty) -> Truth:
+        true = truth.cells_of(index)
+        properties = cell_properties(match_edges(true, result.design))
+        score = score_cells(model.sample(new.select(index), _TRUE_COPIES, seed=job.seed).fabricated, true)
+        intervals = [(properties[name], result.quantiles(name)) for name in COMPONENTS]
+        inside = np.array([np.mean((ends[0] <= values) & (values <= ends[-1])) for values, ends in intervals])
+        return Truth(true, properties, replace(score, inside=inside))
+
+    with tracked_training(out, replace(job, steps=job.steps or _STEPS)) as training:
+        model = finetune(cells, printer="Simulated printer", resin="Simulated resin", job=training.job)
+        page = UncertaintyPage(model, question)
+        with replacing_folder(out, OUTPUT_KIND) as draft:
+            training.save(model, draft / "model")
+            for name, cellset in (("cells", cells), ("designs", new), ("truth", truth)):
+                write_cellset(cellset, draft / f"{name}.npz")
+            results = enumerate(uncertainties(model, new, question, job.progress))
+            write_results(draft, page, ((result, compared(model, index, result)) for index, result in results))
+    return page

@@ -1,0 +1,16 @@
+"""The step that generates designs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.designs import generate_designs
+from gust_train.geometry.files import write_cellset
+from gust_train.outputs import check_output_file
+
+
+def designs(count: int, out: Path, *, resolution: int, seed: int, cell_mm: float | None) -> CellSet:
+    check_output_file(out)
+    generated = replace(generate_designs(count, resolution=resolution, seed=seed), cell_mm=cell_mm)
+    write_cellset(generated, out)
+    return generated
