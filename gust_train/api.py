@@ -1,6 +1,6 @@
 """The commands that take designs, as functions on arrays and objects. Each loads only what it needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from gust_train.mechanics.material import Material
 if TYPE_CHECKING:
     from gust_train.evaluation.score import Score
     from gust_train.models.model import Model
+    from gust_train.robust.evaluation import Evaluation
     from gust_train.robust.uncertainty import Uncertainty
 
 Designs = CellSet | ArrayLike
@@ -97,6 +98,46 @@ def quantify(
         with replacing_file(report) as draft:
             page.write(draft)
     return results
+
+
+def evaluate(
+    cells: CellSet,
+    models: "Model | Iterable[Model] | Mapping[str, Model]",
+    n: int = 256,
+    *,
+    source: "Model | None" = None,
+    youngs: float = 1.0,
+    poisson: float = 0.3,
+    plane: str = "stress",
+    cell_mm: float | None = None,
+    evaluations: int | None = None,
+    seed: int = 0,
+    report: str | Path | None = None,
+) -> "Evaluation":
+    """Scores against true cells. Models without names are called "model-1", "model-2" and so on.
+
+    `report` names an HTML file to write, which sets `source`, by default the prior, against the true cells.
+    """
+    from gust_train.fitting.loading import PRIOR_FOLDER, load_model
+    from gust_train.outputs import check_output_file, replacing_file
+    from gust_train.reports.evaluation import write_evaluation_page
+    from gust_train.robust import evaluation
+    from gust_train.robust.comparison import Comparison, question_asked, with_evaluations
+
+    if not isinstance(models, Mapping):
+        listed = models if isinstance(models, Iterable) else [models]
+        models = {f"model-{number}": model for number, model in enumerate(listed, 1)}
+    if report is not None:
+        check_output_file(report)
+        source = source or load_model(PRIOR_FOLDER)
+    question = question_asked(n, Material(youngs, poisson, plane), seed, cell_mm)
+    scored = evaluation.evaluate(
+        Comparison.of(_cellset(cells), with_evaluations(models, evaluations), source, question)
+    )
+    if report is not None:
+        with replacing_file(report) as draft:
+            write_evaluation_page(draft, scored)
+    return scored
 
 
 def score(sampled: ArrayLike, true: ArrayLike) -> "Score":

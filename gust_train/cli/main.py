@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gust_train.cli import cells, stiffness, tracking, training
+from gust_train.cli import cells, evaluation, stiffness, tracking, training
 from gust_train.errors import InputError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ for command in (
     cells.sample,
     stiffness.homogenize,
     stiffness.quantify,
+    evaluation.evaluate,
+    evaluation.study,
     tracking.record,
     tracking.ui,
 ):

@@ -13,6 +13,7 @@ from gust_train.errors import InputError
 from gust_train.platform.store import connect
 
 _ID_TAG, _STEP_TAG = "gust.run", "gust.recorded_step"
+_RESULTS = ("report.html", "scores.csv", "summary.csv", "tests.csv")
 
 
 class Recorder:
@@ -32,8 +33,9 @@ class Recorder:
             for name, value in point.items()
             if name not in ("step", "time")
         ]
-        ended = _milliseconds(record["curves"][-1]["time"] if record["curves"] else time.time())
-        scores = [Metric(name, value, ended, record["steps"]) for name, value in record.get("scores", {}).items()]
+        ended = _milliseconds(record["curves"][-1]["time"] if record["curves"] else record.get("ended", time.time()))
+        last_step = record.get("steps", 0)
+        scores = [Metric(name, value, ended, last_step) for name, value in record.get("scores", {}).items()]
         settings = parameters | {key: record[key] for key in ("steps",) if key in record}
         self.client.log_batch(run_id, metrics + scores, [Param(name, str(value)) for name, value in settings.items()])
         if metrics:
@@ -42,6 +44,9 @@ class Recorder:
         for picture in sorted(folder.glob("samples-*.png")):
             if picture.name not in logged:
                 self.client.log_artifact(run_id, str(picture), "samples")
+        if record["finished"]:
+            for result in (folder / name for name in _RESULTS if (folder / name).is_file()):
+                self.client.log_artifact(run_id, str(result))
         if "model" in record:
             self.client.set_tag(run_id, "model_version", record["model"])
         status = "FINISHED" if record["finished"] else unfinished

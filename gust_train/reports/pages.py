@@ -13,6 +13,11 @@ def number(value: float) -> str:
     return f"{value + 0.0:.4g}" if abs(value) >= 1e4 or value == 0 else f"{value:#.4g}".rstrip(".")
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """To significant digits, without trailing zeros."""
+    return f"{float(f'{value + 0.0:.{digits}g}'):g}"
+
+
 def percent(share: float) -> str:
     """Never rounds to all or none what is not all or none."""
     if 0 < share < 0.001:
@@ -27,7 +32,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(number=number, percent=percent)
+_TEMPLATES.filters.update(number=number, rounded=rounded, percent=percent)
 _TEMPLATES.globals.update(PLOT_WIDTH=densities.WIDTH, PLOT_HEIGHT=densities.HEIGHT)
 
 

@@ -131,7 +131,7 @@ def uncertainties(
             progress("Sampling", index * question.samples + done, len(designs.nominal) * question.samples)
         nominal = {name: float(values[0]) for name, values in cell_properties(given.nominal, question.material).items()}
         novelty = find_novelty(design, model.card.calibration)
-        calibrated = _calibrated(model, samples, nominal, novelty, question)
+        calibrated = calibrated_draws(model, samples, nominal, novelty, question)
         yield Uncertainty(
             str(given.name[0]),
             design,
@@ -146,9 +146,10 @@ def uncertainties(
         )
 
 
-def _calibrated(
+def calibrated_draws(
     model: Model, samples: dict[str, np.ndarray], nominal: dict[str, float], novelty: Novelty | None, question: Question
 ) -> dict[str, np.ndarray]:
+    """Joint draws of every property that add the model's own error to its raw samples."""
     calibration, drawn = model.card.calibration, samples
     if question.part is not None:
         shared = 1.0 if calibration is None or calibration.shared is None else calibration.shared

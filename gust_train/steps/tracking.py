@@ -11,10 +11,12 @@ from gust_train.platform.recording import Recorder
 
 
 def record(folder: Path) -> int:
-    """Mirror every run under a model's folder, or under the folder of an unfinished training. Returns how many."""
-    files = [file for pattern in (f"runs/*/{RECORD}", f"*/{RECORD}", RECORD) for file in folder.glob(pattern)]
+    """Mirror every run of a model, an unfinished training, an evaluation or a study. Returns how many."""
+    files = [file for place in ("*/runs/*/", "runs/*/", "*/", "") for file in folder.glob(place + RECORD)]
     if not files:
-        raise InputError(f"{folder} holds no training runs. Give a folder that `gust pretrain` or `finetune` wrote.")
+        raise InputError(
+            f"{folder} holds no training runs and no evaluation. Give a folder that `finetune` or `evaluate` wrote."
+        )
     try:
         # A fold is filed under the run that it verifies, which started earlier.
         files.sort(key=lambda file: float(json.loads(file.read_bytes())["started"]))
