@@ -11,9 +11,11 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.family import draw_codes, fabricate
+from gust_train.synthesis.fields import per_cell
 from gust_train.synthesis.library import Library
 
 BatchSource = Callable[[Streams], Batch]
+_PLAIN_SHARE = 0.15
 
 
 class FreshCells:
@@ -38,9 +40,32 @@ class StoredCells:
         self.distortions = None if distortions is None else distortions.to(device)
 
     def __call__(self, streams: Streams) -> Batch:
-        chosen = streams.integers("cell", len(self.cells))
+        return self.batch(streams.integers("cell", len(self.cells)), streams)
+
+    def batch(self, chosen: Tensor, streams: Streams) -> Batch:
         designs = self.designs[self.design[chosen]]
         if self.distortions is not None:
             draw = streams.integers("draw", self.distortions.shape[1])
             designs = distorted(designs, self.distortions[chosen, draw])
         return Batch(designs, self.cells[chosen] > 0)
+
+
+def in_views(source: BatchSource, views: int) -> BatchSource:
+    """The source's cells under flips and, from the fifth view, quarter turns.
+
+    No printer need be symmetric. A turned cell is another printer's, so each view is labelled and gets a code of
+    its own: the network learns from all of them what they share, and samples as the plain view.
+    """
+
+    def viewed(streams: Streams) -> Batch:
+        batch = source(streams)
+        chosen = streams.integers("view", views) * (streams.uniform("plain") > _PLAIN_SHARE)
+
+        def turned(values: Tensor) -> Tensor:
+            values = torch.where(per_cell(chosen & 1) > 0, values.flip(2), values)
+            values = torch.where(per_cell(chosen & 2) > 0, values.flip(1), values)
+            return torch.where(per_cell(chosen & 4) > 0, values.mT, values) if views > 4 else values
+
+        return Batch(batch.designs.holding(turned(batch.designs.field)), turned(batch.cells), views=chosen)
+
+    return viewed if views > 1 else source

@@ -17,6 +17,8 @@ class Batch:
     """`(cells, H, W)`, true in solid."""
     codes: Tensor | None = None
     """Each cell's process, where it is known."""
+    views: Tensor | None = None
+    """Each cell's flip or turn, where 0 is none."""
 
 
 class Denoiser(nn.Module, ABC):
@@ -28,5 +30,7 @@ class Denoiser(nn.Module, ABC):
     def loss(self, batch: Batch, streams: Streams) -> Tensor: ...
 
     @abstractmethod
-    def sample(self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None) -> Tensor:
-        """One cell `(cells, H, W)` for each design and stream, true in solid."""
+    def sample(
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+    ) -> Tensor:
+        """One cell `(cells, H, W)` for each design and stream, true in solid. Only logits have codes and sharpness."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gust_train.diffusion.settings import Architecture
+from gust_train.diffusion.settings import CODES, Architecture
 from gust_train.errors import InputError
 
 _DEFAULT_RANK, _HIGHEST_RANK = 4, 64
@@ -23,7 +23,7 @@ class Freeze:
 
     def holds(self, name: str) -> bool:
         """The process code describes the printer, not the network, so it is always fitted."""
-        return name != "code" and self.matches(name)
+        return name not in CODES and self.matches(name)
 
 
 def parse_freeze(strategy: str, architecture: Architecture) -> Freeze:

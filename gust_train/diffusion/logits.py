@@ -48,6 +48,8 @@ class LogitDenoiser(Denoiser):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
         self.code = nn.Parameter(torch.zeros(architecture.code_size))
+        if architecture.views > 1:
+            self.view_codes = nn.Parameter(torch.zeros(architecture.views - 1, architecture.code_size))
         self.code_embedding = Embedding(architecture.code_size, architecture.embedding)
         self.noise_embedding = Embedding(architecture.code_size + 16, architecture.embedding)
         self.design_net = UNet(architecture, 2 + len(_BLURS), 2)
@@ -91,17 +93,27 @@ class LogitDenoiser(Denoiser):
         strata = (torch.arange(count, device=self.code.device) + streams.uniform("signal")) / count
         signal = (_MEDIAN_SIGNAL * torch.special.ndtri(strata).exp()).clamp(*_SIGNAL_RANGE)
         codes = self.code.expand(count, -1) if batch.codes is None else batch.codes
+        if batch.views is not None:
+            codes = codes + functional.pad(self.view_codes, (0, 0, 1, 0))[batch.views]
         noise = streams.normal("noise", *batch.designs.shape)
         with torch.autocast(signal.device.type, enabled=False):
             channels = design_channels(batch.designs)
         return self(channels, codes, 2 * batch.cells.float() - 1, noise, signal)
 
-    def sample(self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None) -> Tensor:
+    def sample(
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+    ) -> Tensor:
         with torch.autocast(self.code.device.type, enabled=False):
             channels = design_channels(designs)
         expected = self.expect(channels, codes)
+
+        def sharpened(noisy: Tensor, signal: float) -> Tensor:
+            # Weak signals settle a cell's large features, whose odds must stay as they were learned.
+            strength = min(max((signal - 0.2) / 0.7, 0), 1)
+            return (1 + (sharpness - 1) * strength) * self.context(expected, noisy, noisy.new_full((1,), signal))
+
         return probability_flow(
-            lambda noisy, signal: self.context(expected, noisy, noisy.new_full((1,), signal)),
+            sharpened,
             expected.context,
             streams.normal("noise", *designs.shape),
             signal_levels(evaluations - 1),

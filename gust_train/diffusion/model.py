@@ -1,6 +1,5 @@
 """A trained denoiser, with its law of distortions if it has one, as a model."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,10 @@ from pydantic import TypeAdapter
 from torch import Tensor
 from torch.nn import functional
 
-from gust_train.devices import mixed_precision
 from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.distortion import DistortionLaw, distorted
 from gust_train.diffusion.networks import build_denoiser
+from gust_train.diffusion.sampling import Trim, sample_cells
 from gust_train.diffusion.settings import Architecture
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
@@ -24,13 +23,13 @@ from gust_train.synthesis.canvas import Canvas
 KIND = "diffusion"
 MOST_EVALUATIONS = 1000
 LARGEST_TILE = 512
-_BATCH_PIXELS = {"cpu": 1 << 17}
 
 
 class DiffusionModel(Model):
     def __init__(self, card: ModelCard, denoiser: Denoiser, distortion: DistortionLaw | None = None) -> None:
         super().__init__(card, next(denoiser.parameters()).device)
         self.denoiser, self.distortion = denoiser, distortion
+        self.trim = TypeAdapter(Trim).validate_python(card.sampler.get("trim", {}))
         self.evaluations = int(card.sampler["evaluations"])
         if not 2 <= self.evaluations <= MOST_EVALUATIONS:
             raise InputError(f"Asked for {self.evaluations} evaluations a sample. Give 2 to {MOST_EVALUATIONS}.")
@@ -62,14 +61,8 @@ class DiffusionModel(Model):
         canvas = Canvas.around(designs.nominal, self.device, periodic=designs.periodic)
         padding = (0, -width % stride, 0, -height % stride)
         canvas = replace(canvas, field=functional.pad(canvas.field, padding, mode="replicate"))
-        size = max(_BATCH_PIXELS.get(self.device.type, 1 << 22) // math.prod(designs.shape), 1)
-        cells = np.empty((len(design), height, width), np.uint8)
-        for start in range(0, len(design), size):
-            part = slice(start, start + size)
-            own = canvas[torch.from_numpy(design[part])]
-            if self.distortion is not None and designs.periodic:
-                own = distorted(own, self.distortion.draw(streams[part]))
-            with mixed_precision(self.device):
-                drawn = self.denoiser.sample(own, streams[part], self.evaluations)
-            cells[part] = drawn[:, :height, :width].cpu().numpy()
-        return cells
+        canvas = canvas[torch.from_numpy(design)]
+        if self.distortion is not None and designs.periodic:
+            canvas = distorted(canvas, self.distortion.draw(streams))
+        cells = sample_cells(self.denoiser, canvas, streams, self.evaluations, self.trim)
+        return cells[:, :height, :width].to(torch.uint8).cpu().numpy()

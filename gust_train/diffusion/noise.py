@@ -39,7 +39,9 @@ class NoiseDenoiser(Denoiser):
         noisy = share.sqrt() * (2 * batch.cells.float() - 1) + (1 - share).sqrt() * noise
         return functional.l1_loss(self(noisy, design, time, self._modulations(design)), noise)
 
-    def sample(self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None) -> Tensor:
+    def sample(
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+    ) -> Tensor:
         design = 2 * designs.cells().float() - 1
         modulations = self._modulations(design)
         times = torch.linspace(TIMESTEPS - 1, 0, evaluations).round().long().tolist()

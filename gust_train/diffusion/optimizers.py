@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from gust_train.devices import mixed_precision
-from gust_train.diffusion.settings import Schedule
+from gust_train.diffusion.settings import CODES, Schedule
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:
@@ -52,8 +52,8 @@ def build_optimizers(trained: dict[str, nn.Parameter], schedule: Schedule) -> li
         for name, weight in trained.items()
         if schedule.optimizer == "muon" and weight.ndim == 4 and ".head." not in name
     }
-    others = [weight for name, weight in trained.items() if name not in hidden and name != "code"]
-    code = [weight for name, weight in trained.items() if name == "code"]
+    others = [weight for name, weight in trained.items() if name not in hidden and name not in CODES]
+    code = [weight for name, weight in trained.items() if name in CODES]
     groups: list[dict[str, Any]] = [{"params": others}, {"params": code, "peak": schedule.code_learning_rate}]
     betas = (0.9, 0.999) if schedule.decays else (0.9, 0.99)
     optimizers: list[torch.optim.Optimizer] = [torch.optim.Adam(groups, betas=betas, fused=True)]

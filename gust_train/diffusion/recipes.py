@@ -1,6 +1,7 @@
 """The two configurations of the one network family and training loop."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from gust_train.diffusion.noise import TIMESTEPS
 from gust_train.diffusion.settings import Architecture, Schedule
@@ -21,6 +22,15 @@ class Recipe:
     process: tuple[str, int] | None
     """The process and copies of a fixed pretraining set; None for fresh cells of the whole family."""
     fits_distortion: bool
+    trims: bool
+    views: int = 1
+    """In how many flips and turns fine-tuning sees the cells."""
+    full_rate_cells: int = 1
+    """With fewer cells the rate of fine-tuning falls as their square root, or the network learns them by heart."""
+
+    def finetuning_for(self, cells: int) -> Schedule:
+        factor = math.sqrt(min(cells / self.full_rate_cells, 1))
+        return replace(self.finetuning, learning_rate=factor * self.finetuning.learning_rate)
 
 
 DEFAULT = Recipe(
@@ -38,11 +48,12 @@ DEFAULT = Recipe(
         average_power=30,
     ),
     finetuning=Schedule(
-        steps=600,
+        steps=450,
         batch=16,
-        learning_rate=3e-4,
+        learning_rate=6e-4,
+        optimizer="muon",
         code_learning_rate=0.03,
-        code_only_share=0.3,
+        code_only_share=0.1,
         warmup_share=0.05,
         cooldown_share=0.5,
         gradient_limit=1.0,
@@ -53,6 +64,9 @@ DEFAULT = Recipe(
     designs=8000,
     process=None,
     fits_distortion=True,
+    trims=True,
+    views=8,
+    full_rate_cells=960,
 )
 
 # The paper gives no widths. Its rate falls by a tenth every 5,000 steps of pretraining and 960 of fine-tuning.
@@ -66,6 +80,7 @@ PAPER = Recipe(
     designs=3000,
     process=("paper-source", 20),
     fits_distortion=False,
+    trims=False,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

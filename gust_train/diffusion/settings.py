@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+CODES = ("code", "view_codes")
+"""The parameters that describe the process, not the network."""
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -18,6 +21,8 @@ class Architecture:
     embedding: int = 128
     code_size: int = 0
     adapter_rank: int = 0
+    views: int = 1
+    """How many flips and turns of the cells have a process code of their own, the plain one included."""
 
     @property
     def stride(self) -> int:

@@ -10,7 +10,7 @@ from gust_train.diffusion.batches import BatchSource
 from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.diffusion.optimizers import build_optimizers, rate_factor
-from gust_train.diffusion.settings import Schedule
+from gust_train.diffusion.settings import CODES, Schedule
 from gust_train.randomness import Streams
 
 
@@ -31,7 +31,7 @@ class Trainer:
         schedule, factor = self.schedule, rate_factor(self.step, self.schedule)
         code_only = "code" in self.trained and self.step < int(schedule.code_only_share * schedule.steps)
         for name, weight in self.trained.items():
-            weight.requires_grad_(name == "code" or not code_only).grad = None
+            weight.requires_grad_(name in CODES or not code_only).grad = None
         numbers = torch.arange(schedule.batch, device=self.device) + self.step * schedule.batch
         streams = Streams.named([f"training {schedule.seed}"], self.device).at(numbers)
         batch = self.source(streams.fork("batch"))

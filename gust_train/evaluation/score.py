@@ -11,7 +11,7 @@ from gust_train.mechanics.properties import cell_properties
 COMPONENTS = ("C11", "C12", "C22", "C33")
 SHAPE_MEASURES = ("area", "edge_length", "solid_pieces", "void_pieces")
 # Floors on the true deviation, so that a process without scatter does not divide by zero.
-LEAST_STIFFNESS_DEVIATION, _LEAST_SHAPE_DEVIATION = 0.001, 0.5
+LEAST_STIFFNESS_DEVIATION, LEAST_SHAPE_DEVIATION = 0.001, 0.5
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None
     distance, inside = score_stiffness(stiffness_components(sampled, material), stiffness_components(true, material))
     return Score(
         distance,
-        scaled_distance(shape_measures(sampled), shape_measures(true), _LEAST_SHAPE_DEVIATION),
+        scaled_distance(shape_measures(sampled), shape_measures(true), LEAST_SHAPE_DEVIATION),
         inside,
     )
 

@@ -12,8 +12,8 @@ from gust_train.evaluation.defects import DEFECTS, find_defects
 from gust_train.evaluation.intervals import INTERVAL
 from gust_train.evaluation.neighbours import NEIGHBOURS, density_and_coverage, perfect_coverage
 from gust_train.evaluation.score import (
-    _LEAST_SHAPE_DEVIATION,
     COMPONENTS,
+    LEAST_SHAPE_DEVIATION,
     LEAST_STIFFNESS_DEVIATION,
     crps,
     scaled_distance,
@@ -98,8 +98,8 @@ def geometry_scores(sampled: Cells, true: Cells, seed: int) -> Scores:
     if len(true) > 1:
         made = true.shape_measures
         scores["shape"] = Measured(
-            _mean(scaled_distance(sampled.shape_measures, made, _LEAST_SHAPE_DEVIATION)),
-            _in_deviations(wasserstein_floor(made, len(sampled), seed), made, _LEAST_SHAPE_DEVIATION),
+            _mean(scaled_distance(sampled.shape_measures, made, LEAST_SHAPE_DEVIATION)),
+            _in_deviations(wasserstein_floor(made, len(sampled), seed), made, LEAST_SHAPE_DEVIATION),
         )
     if len(true) > NEIGHBOURS:
         both = np.concatenate([sampled.pixels, true.pixels])

@@ -27,6 +27,7 @@ from gust_train.models.model import Model
 # Without a prior there is no process code to fit first, and the optimizer of pretraining learns far faster.
 _DIRECT = replace(
     DEFAULT,
+    full_rate_cells=1,
     finetuning=replace(
         DEFAULT.pretraining,
         steps=DEFAULT.finetuning.steps,

@@ -5,12 +5,14 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from gust_train.devices import choose_device
+from gust_train.diffusion.batches import in_views
 from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.diffusion.model import KIND, DiffusionModel
 from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.recipes import Recipe, recipe_named
 from gust_train.diffusion.run import Run
+from gust_train.diffusion.trimming import fit_trim
 from gust_train.errors import InputError
 from gust_train.fitting.folds import DEFAULT_FOLDS, calibrate, split
 from gust_train.fitting.job import Job
@@ -42,13 +44,9 @@ def finetune(
     if not isinstance(start, DiffusionModel):
         raise InputError(f"A '{start.card.kind}' model has no network to fine-tune. Start from a diffusion model.")
     cells = replace(cells, cell_mm=agreed_cell_mm(start.card.cell_mm, cells.cell_mm, cell_mm))
-    architecture = start.denoiser.architecture
-    architecture = replace(architecture, adapter_rank=parse_freeze(freeze, architecture).adapter_rank)
-    network = build_denoiser(architecture, job.seed)
-    network.load_state_dict(network.state_dict() | start.denoiser.state_dict())
     return fit_network(
-        TrainingSet.of(cells, architecture, resolution),
-        network,
+        TrainingSet.of(cells, start.denoiser.architecture, resolution),
+        start.denoiser,
         recipe_named(start.card.training["recipe"]),
         job,
         freeze=freeze,
@@ -69,7 +67,13 @@ def fit_network(
     process: ProcessName | None = None,
     parent: Model | None = None,
 ) -> DiffusionModel:
-    device, schedule = choose_device(job.device), job.schedule(recipe.finetuning, freeze)
+    device, schedule = (
+        choose_device(job.device),
+        job.schedule(recipe.finetuning_for(len(data.cells.fabricated)), freeze),
+    )
+    # Oblong tiles have no quarter turns.
+    views = recipe.views if data.cells.shape[0] == data.cells.shape[1] else min(recipe.views, 4)
+    network = _extended(network, freeze, views, job.seed)
     card = ModelCard(
         kind=KIND,
         process=process,
@@ -92,12 +96,16 @@ def fit_network(
 
     def trained(run: Run, task: str, part: TrainingSet, job: Job) -> DiffusionModel:
         source, law = part.source(recipe, run, job.seed, device)
+        share = 1 / (1 + len(held_out))
         denoiser, used = job.train(
-            run, task, network.to(device), source, job.schedule(schedule, freeze), 1 / (1 + len(held_out))
+            run, task, network.to(device), in_views(source, views), job.schedule(schedule, freeze), share
         )
-        return DiffusionModel(
-            card.model_copy(update={"training": {"recipe": recipe.name, **asdict(used)}}), denoiser, law
-        )
+        fields: dict[str, Any] = {"training": {"recipe": recipe.name, **asdict(used)}}
+        if recipe.trims:
+            if "trim" not in run.record:
+                run.update(trim=asdict(fit_trim(denoiser, source, recipe.evaluations, job.seed)))
+            fields["sampler"] = card.sampler | {"trim": run.record["trim"]}
+        return DiffusionModel(card.model_copy(update=fields), denoiser, law)
 
     with ExitStack() as stack:
         run = job.open_run(stack, schedule, parameters)
@@ -121,3 +129,12 @@ def fit_network(
         scores = {f"out_of_fold_{name}": getattr(checked, name).value for name in names}
         run.update(finished=True, model=model.version(), scores=scores)
     return model
+
+
+def _extended(network: Denoiser, freeze: str, views: int, seed: int) -> Denoiser:
+    """A copy, with the adapters that the freeze strategy asks for and fresh codes for the views."""
+    rank = parse_freeze(freeze, network.architecture).adapter_rank
+    extended = build_denoiser(replace(network.architecture, adapter_rank=rank, views=views), seed)
+    inherited = {name: value for name, value in network.state_dict().items() if name != "view_codes"}
+    extended.load_state_dict(extended.state_dict() | inherited)
+    return extended

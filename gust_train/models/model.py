@@ -20,7 +20,7 @@ from gust_train.outputs import replacing_folder
 from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
 
-_CHUNK_PIXELS = 1 << 22
+_CHUNK_PIXELS = 1 << 20
 
 
 def agreed_cell_mm(model: float | None, designs: float | None, option: float | None) -> float | None:

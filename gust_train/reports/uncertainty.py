@@ -15,7 +15,7 @@ from gust_train.robust.uncertainty import Question, Uncertainty
 
 MOST_IN_FULL = 100
 MEANINGS = {
-    "volume_fraction": "solid share of the cell",
+    "volume_fraction": "solid share",
     "C11": "stiffness along 1",
     "C12": "coupling of 1 and 2",
     "C22": "stiffness along 2",

@@ -54,3 +54,17 @@ def test_it_learns_from_tiles_and_draws_a_layout_of_another_size():
     model, new = tuned(layouts(12, (64, 64)), steps=80), layouts(1, (75, 130))
     assert model.distortion is None
     assert wrong_pixels_over_the_designs(model, new, new.fabricated) < 0.6
+
+
+def test_turned_views_do_not_blur_a_printer_that_has_a_direction():
+    process = {
+        "steps": [
+            {"op": "directional_growth", "horizontal": 1, "vertical": -1},
+            {"op": "rough_noise", "amplitude": 0.2},
+        ]
+    }
+    cells = gust.synthesize(gust.designs(9, seed=71), process, 8)
+    model = tuned(cells.select(range(8)), steps=120)
+    predicted, true = (each.mean(0) - cells.nominal[8] for each in (model.sample(cells.select(8), 16).fabricated, cells.cells_of(8)))
+    # The share of the true change that is predicted. Views without labels would average it to nothing.
+    assert np.sum(predicted * true) / np.sum(true**2) > 0.7
