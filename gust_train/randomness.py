@@ -29,6 +29,11 @@ def _key(*labels: str | int) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
+def normal_quantile(shares: Tensor) -> Tensor:
+    """By way of `erfinv`, since `ndtri` has no kernel for Apple's GPUs."""
+    return (2 * shares).sub_(1).erfinv_().mul_(math.sqrt(2))
+
+
 @dataclass(frozen=True)
 class Streams:
     """One random stream per sample. A draw is a pure function of the stream and the draw's label."""
@@ -61,7 +66,7 @@ class Streams:
         return (words >> 9).float().add_(2**22 + 0.5).mul_(2**-23).reshape(len(self), *shape)
 
     def normal(self, label: str, *shape: int) -> Tensor:
-        return self.uniform(label, *shape).mul_(2).sub_(1).erfinv_().mul_(math.sqrt(2))
+        return normal_quantile(self.uniform(label, *shape))
 
     def integers(self, label: str, count: int) -> Tensor:
         """`(samples,)`, from 0 to `count - 1`."""

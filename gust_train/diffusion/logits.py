@@ -16,7 +16,7 @@ from gust_train.diffusion.layers import Embedding, sinusoids
 from gust_train.diffusion.samplers import probability_flow, signal_levels
 from gust_train.diffusion.settings import Architecture
 from gust_train.diffusion.unet import Modulation, UNet
-from gust_train.randomness import Streams
+from gust_train.randomness import Streams, normal_quantile
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.fields import per_cell, window_blur
 
@@ -91,7 +91,7 @@ class LogitDenoiser(Denoiser):
         count = len(streams)
         # One level from each stratum of a log-normal law, which steadies the gradient.
         strata = (torch.arange(count, device=self.code.device) + streams.uniform("signal")) / count
-        signal = (_MEDIAN_SIGNAL * torch.special.ndtri(strata).exp()).clamp(*_SIGNAL_RANGE)
+        signal = (_MEDIAN_SIGNAL * normal_quantile(strata).exp()).clamp(*_SIGNAL_RANGE)
         codes = self.code.expand(count, -1) if batch.codes is None else batch.codes
         if batch.views is not None:
             codes = codes + functional.pad(self.view_codes, (0, 0, 1, 0))[batch.views]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from gust_train.diffusion.distortion import ORDERS, SIZE, displacements, legendre
+from gust_train.diffusion.distortion import ORDERS, SIZE, DistortionLaw, displacements, legendre
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.fields import per_cell, window_blur
 
 # Errors of the edge closer together than this, in pixels, count as one observation.
-_ERROR_LENGTH = 5.0
+_ERROR_LENGTH, _LEAST = 5.0, 1.0
 _GEOMETRIC_MEAN_OF_NORMAL = 0.53
 
 
@@ -37,7 +37,7 @@ def wrong_pixels(designs: Canvas, cells: Tensor, distortions: Tensor) -> Tensor:
     return ((field > 0) != (cells > 0)).sum((1, 2))
 
 
-def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -> Evidence:
+def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float, error_length: float) -> Evidence:
     """One Gauss-Newton linearisation of the match between blurred shapes. Blur widens the range of capture."""
     height, width = designs.shape
     rows, columns = torch.arange(height).to(distortions), torch.arange(width).to(distortions)
@@ -56,7 +56,7 @@ def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float) -
     typical = logarithm.exp() / _GEOMETRIC_MEAN_OF_NORMAL
     error = (typical * edge_length / energy).clamp(0.1, 8)
     weight = 1 / (1 + (residual / per_cell(2.5 * typical + 0.02)) ** 2)
-    weight = weight * per_cell(edge_length / (energy * error**2 * max(_ERROR_LENGTH, 3 * blur)))
+    weight = weight * per_cell(edge_length / (energy * error**2 * error_length * blur))
 
     vertical, horizontal = legendre(rows, height), legendre(columns, width)
 
@@ -82,8 +82,10 @@ def register(
     designs: Canvas, cells: Tensor, start: Tensor, mean: Tensor, factor: Tensor, blurs: list[float]
 ) -> tuple[Tensor, Evidence]:
     """The likeliest distortions under a Gaussian law, from `start`, in one step for each blur."""
+    # Where distortion is large, the misfit is mostly distortion not yet found, and must not excuse itself as noise.
+    error_length = max(_ERROR_LENGTH / (1 + (DistortionLaw(mean, factor).rms_displacement / 2) ** 2), _LEAST)
     distortions = start
     for blur in blurs:
-        found = evidence(designs, cells, distortions.float(), blur)
+        found = evidence(designs, cells, distortions.float(), blur, error_length)
         distortions, _ = found.posterior(mean, factor)
     return distortions, found

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from gust_train.randomness import normal_quantile
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.draws import Draws
 from gust_train.synthesis.fields import correlated, gaussian_blur, gradient, per_cell, redistanced
@@ -38,7 +39,7 @@ def blur(canvas: Canvas, draws: Draws, *, sigma: Tensor, stretch: Tensor, level:
     field = deviations * spread
     # Where the dose has saturated it tells no distance, so the old field stands in.
     saturated = (deviations.abs() > 3) & (canvas.field * field > field * field)
-    return canvas.holding(torch.where(saturated, canvas.field, field) - spread * per_cell(torch.special.ndtri(level)))
+    return canvas.holding(torch.where(saturated, canvas.field, field) - spread * per_cell(normal_quantile(level)))
 
 
 def directional_growth(

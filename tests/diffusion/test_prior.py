@@ -65,6 +65,8 @@ def test_turned_views_do_not_blur_a_printer_that_has_a_direction():
     }
     cells = gust.synthesize(gust.designs(9, seed=71), process, 8)
     model = tuned(cells.select(range(8)), steps=120)
-    predicted, true = (each.mean(0) - cells.nominal[8] for each in (model.sample(cells.select(8), 16).fabricated, cells.cells_of(8)))
+    predicted, true = (
+        each.mean(0) - cells.nominal[8] for each in (model.sample(cells.select(8), 16).fabricated, cells.cells_of(8))
+    )
     # The share of the true change that is predicted. Views without labels would average it to nothing.
     assert np.sum(predicted * true) / np.sum(true**2) > 0.7
