@@ -11,8 +11,13 @@ _LONGEST_SUBSTEP = 0.2
 
 
 def signal_levels(count: int) -> list[float]:
-    """Where to evaluate the network: densely at weak signals, which settle what a whole cell has in common."""
-    return (2.0 * (np.arange(1, count + 1) / count) ** 2).tolist()
+    """Where to evaluate the network.
+
+    Defects form at signals of about 0.3 to 0.8, and a long step there overshoots and makes too many. So a few
+    levels stop early, where little is left to decide, and only more of them reach further.
+    """
+    strongest = min(1.35 * (count / 5) ** 0.45, 2.5)
+    return (strongest * (np.arange(1, count + 1) / count) ** 1.25).tolist()
 
 
 def _advance(noisy: Tensor, start: float, stop: float, context: Tensor, slope: Tensor) -> Tensor:
