@@ -1,10 +1,10 @@
 """Fine-tune the shipped prior on simulated processes, and score it on designs that it never saw.
 
-python benchmarks/accuracy.py [PROCESS ...] [--data 15x64 10x9] [--folds 3] [--gallery DIR]
+python benchmarks/accuracy.py [PROCESS ...] [--data 15x64 10x9] [--folds 3] [--also DESIGNS ...] [--gallery DIR]
 """
 
 import argparse
-import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -65,41 +65,42 @@ def save_gallery(path: Path, true: CellSet, sampled: CellSet) -> None:
     ).save(path)
 
 
+def figures(model: gust.Model, true: CellSet, sampled: CellSet) -> list[str]:
+    pairs = [(sampled.cells_of(index), true.cells_of(index)) for index in range(len(true.nominal))]
+    scores = [gust.score(*pair) for pair in pairs]
+    row = [f"{np.mean([getattr(score, name) for score in scores]):.2f}" for name in ("distance", "shape", "inside")]
+    if model.card.verification is None:
+        return [*row, "", ""]
+    stated = [interval_scores(model, design, *pair) for design, pair in zip(true.nominal, pairs, strict=True)]
+    inside, width = np.transpose(stated)
+    return [*row, f"{inside.mean():.2f}", f"{np.median(width):.2f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("processes", nargs="*", default=PROCESSES)
     parser.add_argument("--data", nargs="+", default=["15x64", "10x9"], help="designs x cells to fine-tune on")
-    parser.add_argument(
-        "--folds", type=int, default=3, help="0 leaves out the stated intervals, in a quarter of the time"
-    )
+    parser.add_argument("--folds", type=int, default=3, help="0 leaves out the stated intervals, and is far quicker")
+    parser.add_argument("--also", type=Path, nargs="+", default=[], help="more designs to score on, evenly sampled")
     parser.add_argument("--gallery", type=Path, help="a folder for pictures of true and sampled cells")
     options = parser.parse_args()
     training = gust.designs(15, seed=TRAINING_SEED)
-    new = unseen_designs(training)
-    print("| process | data | distance | shape | raw inside | stated inside | stated width | minutes |")
+    tests = {"generated": unseen_designs(training)}
+    for path in options.also:
+        given = gust.read_designs(path, shape=training.shape)
+        tests[path.parent.name] = given.select(np.linspace(0, len(given.nominal) - 1, TEST_DESIGNS).astype(int))
+    print("| process | data | test designs | distance | shape | raw inside | stated inside | stated width |")
     print("| --- " * 8 + "|")
-    for process in options.processes:
-        true = fabricate(new, process, TEST_CELLS, seed=1, block_size=1)
-        for size in options.data:
-            designs, copies = map(int, size.split("x"))
-            cells = fabricate(training.select(range(designs)), process, copies, seed=0, block_size=9)
-            started = time.perf_counter()
-            model = gust.finetune(cells, printer="simulated", resin=process, folds=options.folds)
-            minutes = (time.perf_counter() - started) / 60
+    for process, size in product(options.processes, options.data):
+        designs, copies = map(int, size.split("x"))
+        cells = fabricate(training.select(range(designs)), process, copies, seed=0, block_size=9)
+        model = gust.finetune(cells, printer="simulated", resin=process, folds=options.folds)
+        for name, new in tests.items():
+            true = fabricate(new, process, TEST_CELLS, seed=1, block_size=1)
             sampled = gust.sample(model, new, TEST_CELLS)
-            pairs = [(sampled.cells_of(index), true.cells_of(index)) for index in range(TEST_DESIGNS)]
-            scores = [gust.score(*pair) for pair in pairs]
-            figures = [np.mean([getattr(score, name) for score in scores]) for name in ("distance", "shape", "inside")]
-            stated = ["", ""]
-            if options.folds:
-                inside, width = np.transpose(
-                    [interval_scores(model, design, *pair) for design, pair in zip(new.nominal, pairs, strict=True)]
-                )
-                stated = [f"{inside.mean():.2f}", f"{np.median(width):.2f}"]
-            row = [process, size, *(f"{figure:.2f}" for figure in figures), *stated, f"{minutes:.1f}"]
-            print(f"| {' | '.join(row)} |", flush=True)
+            print(f"| {' | '.join([process, size, name, *figures(model, true, sampled)])} |", flush=True)
             if options.gallery:
-                save_gallery(options.gallery / f"{process}-{size}.png", true, sampled)
+                save_gallery(options.gallery / f"{process}-{size}-{name}.png", true, sampled)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def choose_device(name: str | None = None) -> torch.device:
     if best is not None:
         present += [best.type, *(f"{best.type}:{index}" for index in range(torch.accelerator.device_count()))]
     if name not in present:
-        raise InputError(f"There is no device '{name}' here. Pass --device as one of: {', '.join(present)}.")
+        raise InputError(f"--device: there is no device '{name}' here. Pass --device as one of: {', '.join(present)}.")
     return torch.device(name)
 
 

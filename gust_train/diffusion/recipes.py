@@ -88,5 +88,5 @@ RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
 
 def recipe_named(name: str) -> Recipe:
     if name not in RECIPES:
-        raise InputError(f"There is no recipe '{name}'. Use {' or '.join(RECIPES)}.")
+        raise InputError(f"--recipe: there is no recipe '{name}'. Use {' or '.join(RECIPES)}.")
     return RECIPES[name]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gust_train.diffusion.run import RECORD, Run
-from gust_train.errors import InputError
+from gust_train.errors import InputError, blaming
 from gust_train.evaluation.results import SCORES, PairedTest, Summary
 from gust_train.fitting.loading import load_model
 from gust_train.geometry.files import read_cells
@@ -22,7 +22,6 @@ from gust_train.robust import evaluation as scoring
 from gust_train.robust.comparison import Comparison, with_evaluations
 from gust_train.robust.evaluation import Evaluation
 from gust_train.robust.uncertainty import Question
-from gust_train.steps.inputs import blaming
 from gust_train.steps.quantification import REPORT
 
 OUTPUT_KIND = "evaluate"

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gust_train.errors import InputError
+from gust_train.errors import InputError, blaming
 from gust_train.geometry.files import read_groups
 from gust_train.mechanics.material import Material
 from gust_train.mechanics.properties import PROPERTIES, cell_properties
 from gust_train.outputs import check_output_file, csv_writer
 from gust_train.progress import Progress
-from gust_train.steps.inputs import blaming
 
 COLUMNS = ("design", "name", "cell", *PROPERTIES)
 _CHUNK_PIXELS = 1 << 24

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain, count, repeat
 from pathlib import Path
 
+from gust_train.errors import blaming
 from gust_train.geometry.files import read_groups
 from gust_train.mechanics.properties import PROPERTIES
 from gust_train.outputs import check_output_folder, csv_writer, replacing_folder
@@ -11,7 +12,6 @@ from gust_train.progress import Progress
 from gust_train.reports.uncertainty import Truth, UncertaintyPage
 from gust_train.robust.uncertainty import Question, Uncertainty, check_designs, uncertainties
 from gust_train.steps.homogenization import COLUMNS, property_rows
-from gust_train.steps.inputs import blaming
 from gust_train.steps.sampling import open_model
 
 OUTPUT_KIND = "quantify"

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from gust_train.diffusion.model import DiffusionModel
-from gust_train.errors import InputError
+from gust_train.errors import InputError, blaming
 from gust_train.fitting.loading import load_model
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files import read_designs, write_cellset
 from gust_train.models.model import Model
 from gust_train.outputs import check_output_file
 from gust_train.progress import Progress
-from gust_train.steps.inputs import blaming
 from gust_train.synthesis import simulation
 from gust_train.synthesis.process import load_process
 

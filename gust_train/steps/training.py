@@ -1,5 +1,6 @@
 """The steps that train a model."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
+from gust_train.errors import blaming
 from gust_train.fitting import baselines, finetuning, pretraining
 from gust_train.fitting.job import Job
 from gust_train.fitting.loading import load_model
@@ -16,7 +18,6 @@ from gust_train.models.folder import OUTPUT_KIND, write_model
 from gust_train.models.model import Model
 from gust_train.outputs import check_output_folder, replacing_folder
 from gust_train.platform.mirror import mirroring
-from gust_train.steps.inputs import blaming
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class TrackedTraining:
 @contextmanager
 def tracked_training(out: Path, job: Job) -> Iterator[TrackedTraining]:
     """Checkpoints lie beside `out`, where the same command finds them, until the block has succeeded."""
-    workspace = out.resolve().with_name(f"{out.resolve().name}.training")
+    target = out.resolve()
+    # A mounted volume can be written to where the folder around it cannot.
+    confined = target.is_dir() and not os.access(target.parent, os.W_OK)
+    workspace = target / ".training" if confined else target.with_name(f"{target.name}.training")
     runs: set[Path] = set()
     with mirroring(out) as mirror:
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gust_train.errors import InputError
+from gust_train.errors import InputError, blaming
 from gust_train.geometry.cellset import CellSet
-from gust_train.geometry.files.formats import SUFFIXES, Contents, blaming, read_file
+from gust_train.geometry.files.formats import SUFFIXES, Contents, read_file
 from gust_train.geometry.files.grid import NoCellsError
 from gust_train.geometry.files.images import inverted_error
 from gust_train.geometry.files.limits import check_cells, check_total

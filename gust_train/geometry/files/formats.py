@@ -1,12 +1,10 @@
 """One file of any format: choose its reader, and name the file in whatever goes wrong."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import is_zipfile
 
-from gust_train.errors import InputError
+from gust_train.errors import InputError, blaming
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files import images, text
 from gust_train.geometry.files.matlab import read_matlab
@@ -28,15 +26,6 @@ class Contents(NamedTuple):
     sets: list[CellSet]
     inverted: int = 0
     """How many images were read with light as solid, although their dark phase connects."""
-
-
-@contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Put ``path`` before the message of any ``InputError``."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from error.__cause__
 
 
 def read_file(path: Path, solid: str | None) -> Contents:
