@@ -88,7 +88,9 @@ def main() -> None:
     tests = {"generated": unseen_designs(training)}
     for path in options.also:
         given = gust.read_designs(path, shape=training.shape)
-        tests[path.parent.name] = given.select(np.linspace(0, len(given.nominal) - 1, TEST_DESIGNS).astype(int))
+        tests[path.parent.name] = given.select(
+            (2 * np.arange(TEST_DESIGNS) + 1) * len(given.nominal) // (2 * TEST_DESIGNS)
+        )
     print("| process | data | test designs | distance | shape | raw inside | stated inside | stated width |")
     print("| --- " * 8 + "|")
     for process, size in product(options.processes, options.data):

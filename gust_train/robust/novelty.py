@@ -9,7 +9,7 @@ from gust_train.geometry.widths import feature_widths
 from gust_train.models.card import Calibration
 
 # A judgement, not a measurement: by definition no printed cell shows what happens to such features.
-_ERROR_PER_HALVING = 2.0
+_ERROR_PER_HALVING = 0.6
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def test_the_models_error_widens_intervals_but_not_the_raw_samples():
 
 
 def test_a_design_finer_than_any_print_is_marked_and_gets_wider_intervals():
-    usual, novel = quantified(Bars(), n=500), quantified(Bars(thinnest=16), n=500)
+    usual, novel = quantified(Bars(), n=500), quantified(Bars(thinnest=24), n=500)
     np.testing.assert_array_equal(novel.novelty.struts, BAR)
     assert np.ptp(novel.quantiles("C11")) > 1.1 * np.ptp(usual.quantiles("C11"))
 
