@@ -23,7 +23,7 @@ from gust_train.synthesis.simulation import synthesize
 OUTPUT_KIND = "demo"
 _PROCESS, _CELL_MM = "resin", 3.0
 _PRINTED_DESIGNS, _PRINTED_COPIES, _NEW_DESIGNS, _TRUE_COPIES = 12, 36, 4, 256
-_STEPS = 250
+_STEPS = 150
 
 
 def demo(out: Path, job: Job) -> UncertaintyPage:
