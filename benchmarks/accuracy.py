@@ -16,6 +16,7 @@ from gust_train.evaluation.printers import HELD_OUT, PRINTERS, print_cells
 from gust_train.evaluation.score import COMPONENTS
 from gust_train.geometry.cellset import CellSet
 from gust_train.mechanics.edges import match_edges
+from gust_train.mechanics.properties import design_properties
 from gust_train.robust.novelty import find_novelty
 from gust_train.robust.uncertainty import Question, calibrated_draws
 from gust_train.synthesis.library import library_designs
@@ -41,7 +42,7 @@ def unseen_designs(training: CellSet) -> CellSet:
 
 def interval_scores(model: gust.Model, design: np.ndarray, sampled: np.ndarray, true: np.ndarray) -> list[float]:
     """Inside, and width over the true width, of the 90% intervals that `quantify` states."""
-    nominal = {name: values[0] for name, values in gust.homogenize(design).items()}
+    nominal = design_properties(design)
     samples, made = (gust.homogenize(match_edges(cells, design)) for cells in (sampled, true))
     novelty = find_novelty(design, model.card.calibration)
     draws = calibrated_draws(model, samples, nominal, novelty, Question(len(sampled)))

@@ -131,10 +131,10 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
         if not index:
             # A first look at a few cells says how far to search in all.
             scouts = torch.linspace(0, len(part) - 1, min(len(part), _SCOUTS)).long()
-            _, found = _registered(pairs[scouts], means[scouts], weights)
+            found = _registered(pairs[scouts], means[scouts], weights)
             scouted, weights = _refit(found, design[scouts], means[scouts], weights)
             means[:] = scouted.mean(0)
-        _, found = _registered(pairs, means, weights)
+        found = _registered(pairs, means, weights)
         means, refitted = _refit(found, design, means, weights)
         if not index:
             weights, mean = refitted, means.mean(0)
@@ -144,6 +144,6 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
     return DistortionLaw(mean.float(), covariance_factor(weights).float().contiguous()), draws
 
 
-def _registered(pairs: _Pairs, means: Tensor, weights: Tensor) -> tuple[Tensor, Evidence]:
+def _registered(pairs: _Pairs, means: Tensor, weights: Tensor) -> Evidence:
     factor = covariance_factor(weights)
-    return pairs.register(_search(pairs, means, factor), means, factor, [1])
+    return pairs.register(_search(pairs, means, factor), means, factor, [1])[1]

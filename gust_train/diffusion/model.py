@@ -1,7 +1,5 @@
 """A trained denoiser, with its law of distortions if it has one, as a model."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from pydantic import TypeAdapter
@@ -60,7 +58,7 @@ class DiffusionModel(Model):
             )
         canvas = Canvas.around(designs.nominal, self.device, periodic=designs.periodic)
         padding = (0, -width % stride, 0, -height % stride)
-        canvas = replace(canvas, field=functional.pad(canvas.field, padding, mode="replicate"))
+        canvas = canvas.holding(functional.pad(canvas.field, padding, mode="replicate"))
         canvas = canvas[torch.from_numpy(design)]
         if self.distortion is not None and designs.periodic:
             canvas = distorted(canvas, self.distortion.draw(streams))

@@ -29,21 +29,23 @@ class Evidence:
         return mean + (spread @ (spread.mT @ surprise))[..., 0], spread
 
 
-def wrong_pixels(designs: Canvas, cells: Tensor, distortions: Tensor) -> Tensor:
-    """For each cell, the pixels in which the distorted design differs from it."""
+def _bent(designs: Canvas, distortions: Tensor) -> tuple[Tensor, Tensor]:
+    """The displacements and the distorted field, on the window alone."""
     rows, columns = (torch.arange(size).to(distortions) for size in designs.shape)
     moves = displacements(distortions, rows, columns, designs.shape)
-    field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(distortions[:, -1])
+    return moves, designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(distortions[:, -1])
+
+
+def wrong_pixels(designs: Canvas, cells: Tensor, distortions: Tensor) -> Tensor:
+    """For each cell, the pixels in which the distorted design differs from it."""
+    _, field = _bent(designs, distortions)
     return ((field > 0) != (cells > 0)).sum((1, 2))
 
 
 def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float, error_length: float) -> Evidence:
     """One Gauss-Newton linearisation of the match between blurred shapes. Blur widens the range of capture."""
-    height, width = designs.shape
-    rows, columns = torch.arange(height).to(distortions), torch.arange(width).to(distortions)
-    moves = displacements(distortions, rows, columns, designs.shape).requires_grad_()
     with torch.enable_grad():
-        field = designs.read(rows[:, None] - moves[:, 0], columns - moves[:, 1]) + per_cell(distortions[:, -1])
+        moves, field = _bent(designs, distortions.detach().requires_grad_())
         solid = torch.sigmoid(4 * field)
         by_move, by_growth = torch.autograd.grad(solid.sum(), (moves, field))
     layers = torch.cat([by_move, by_growth[:, None], (cells - solid.detach())[:, None]], dim=1)
@@ -58,7 +60,7 @@ def evidence(designs: Canvas, cells: Tensor, distortions: Tensor, blur: float, e
     weight = 1 / (1 + (residual / per_cell(2.5 * typical + 0.02)) ** 2)
     weight = weight * per_cell(edge_length / (energy * error**2 * error_length * blur))
 
-    vertical, horizontal = legendre(rows, height), legendre(columns, width)
+    vertical, horizontal = (legendre(torch.arange(size).to(distortions), size) for size in designs.shape)
 
     def projected(values: Tensor) -> Tensor:
         moved = [(vertical.T @ (weight * values * slope) @ horizontal).flatten(1) for slope in (down, right)]

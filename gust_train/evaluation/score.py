@@ -31,10 +31,14 @@ def shape_measures(cells: np.ndarray) -> np.ndarray:
     return np.column_stack([solid.sum((1, 2)), edges, pieces]).astype(float)
 
 
+def components_of(properties: dict[str, np.ndarray]) -> np.ndarray:
+    """`(cells, 4)`, in the order of `COMPONENTS`."""
+    return np.column_stack([properties[name] for name in COMPONENTS])
+
+
 def stiffness_components(cells: np.ndarray, material: Material) -> np.ndarray:
     """`(cells, 4)` with periodic edges, in units of Young's modulus."""
-    properties = cell_properties(cells, material)
-    return np.column_stack([properties[name] for name in COMPONENTS]) / material.youngs
+    return components_of(cell_properties(cells, material)) / material.youngs
 
 
 def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from gust_train.diffusion.model import KIND, DiffusionModel
 from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.recipes import Recipe, recipe_named
 from gust_train.diffusion.run import Run
+from gust_train.diffusion.settings import Schedule
 from gust_train.diffusion.trimming import fit_trim
 from gust_train.errors import InputError
 from gust_train.fitting.folds import DEFAULT_FOLDS, calibrate, split
@@ -67,13 +68,11 @@ def fit_network(
     process: ProcessName | None = None,
     parent: Model | None = None,
 ) -> DiffusionModel:
-    device, schedule = (
-        choose_device(job.device),
-        job.schedule(recipe.finetuning_for(len(data.cells.fabricated)), freeze),
-    )
+    device = choose_device(job.device)
+    schedule = job.schedule(recipe.finetuning_for(len(data.cells.fabricated)), freeze)
     # Oblong tiles have no quarter turns.
     views = recipe.views if data.cells.shape[0] == data.cells.shape[1] else min(recipe.views, 4)
-    network = _extended(network, freeze, views, job.seed)
+    network = _extended(network, freeze, views, job.seed).to(device)
     card = ModelCard(
         kind=KIND,
         process=process,
@@ -94,12 +93,10 @@ def fit_network(
         **(process.model_dump() if process else {}),
     }
 
-    def trained(run: Run, task: str, part: TrainingSet, job: Job) -> DiffusionModel:
+    def trained(run: Run, task: str, part: TrainingSet, job: Job, schedule: Schedule) -> DiffusionModel:
         source, law = part.source(recipe, run, job.seed, device)
         share = 1 / (1 + len(held_out))
-        denoiser, used = job.train(
-            run, task, network.to(device), in_views(source, views), job.schedule(schedule, freeze), share
-        )
+        denoiser, used = job.train(run, task, network, in_views(source, views), schedule, share)
         fields: dict[str, Any] = {"training": {"recipe": recipe.name, **asdict(used)}}
         if recipe.trims:
             if "trim" not in run.record:
@@ -109,15 +106,15 @@ def fit_network(
 
     with ExitStack() as stack:
         run = job.open_run(stack, schedule, parameters)
-        model = trained(run, "Fine-tuning", data, job)
+        model = trained(run, "Fine-tuning", data, job, schedule)
         # The folds train for as many steps as the model that they stand in for.
-        fold_job = replace(job, steps=model.card.training["steps"], minutes=None)
+        fold_job, fold_schedule = replace(job, minutes=None), replace(schedule, steps=model.card.training["steps"])
 
         def fit_fold(part: TrainingSet, number: int) -> DiffusionModel:
             name = f"fold {number} of {len(held_out)}"
-            fold_run = fold_job.open_run(stack, fold_job.schedule(schedule, freeze), parameters | {"part": name})
+            fold_run = fold_job.open_run(stack, fold_schedule, parameters | {"part": name})
             fold_run.record["within"] = run.record["id"]
-            fold_model = trained(fold_run, f"Fine-tuning {name}", part, fold_job)
+            fold_model = trained(fold_run, f"Fine-tuning {name}", part, fold_job, fold_schedule)
             fold_run.update(finished=True)
             return fold_model
 

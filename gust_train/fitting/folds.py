@@ -6,13 +6,13 @@ import numpy as np
 
 from gust_train.errors import InputError
 from gust_train.evaluation.intervals import UNVERIFIED_ERROR, HeldOut, fit_errors
-from gust_train.evaluation.score import COMPONENTS, LEAST_STIFFNESS_DEVIATION, crps, score_stiffness
+from gust_train.evaluation.score import COMPONENTS, LEAST_STIFFNESS_DEVIATION, components_of, crps, score_stiffness
 from gust_train.fitting.sharing import shared_share
 from gust_train.fitting.training_set import TrainingSet
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.widths import feature_widths, widest_measured
 from gust_train.mechanics.edges import match_edges
-from gust_train.mechanics.properties import PROPERTIES, cell_properties
+from gust_train.mechanics.properties import PROPERTIES, cell_properties, design_properties
 from gust_train.models.card import LEAST_DESIGNS, Calibration, Estimate, Verification
 from gust_train.models.model import Model
 from gust_train.progress import Progress
@@ -46,7 +46,7 @@ def calibrate(
         for index in designs:
             design, true = cells.nominal[index], cells.cells_of(index)[:_MOST_CELLS]
             sampled = model.sample(cells.select(index), _SAMPLES, seed=seed).fabricated
-            nominal = {name: float(values[0]) for name, values in cell_properties(design[None]).items()}
+            nominal = design_properties(design)
             matched.append(HeldOut(nominal, *(cell_properties(match_edges(each, design)) for each in (sampled, true))))
             periodic.append(HeldOut(nominal, cell_properties(sampled), cell_properties(true)))
             progress("Verifying", len(matched), sum(map(len, folds)))
@@ -63,16 +63,12 @@ def calibrate(
     )
 
 
-def _components(properties: dict[str, np.ndarray]) -> np.ndarray:
-    return np.column_stack([properties[name] for name in COMPONENTS])
-
-
 def _shared(cells: CellSet) -> float | None:
     if cells.block is None and cells.build is None:
         return None
     values = np.empty((len(cells.fabricated), len(COMPONENTS)))
     for index, design in enumerate(cells.nominal):
-        values[cells.design == index] = _components(cell_properties(match_edges(cells.cells_of(index), design)))
+        values[cells.design == index] = components_of(cell_properties(match_edges(cells.cells_of(index), design)))
     return shared_share(values, cells)
 
 
@@ -80,7 +76,7 @@ def _verified(matched: list[HeldOut], periodic: list[HeldOut], folds: int) -> tu
     fit, scored = fit_errors(matched), [PROPERTIES.index(name) for name in COMPONENTS]
     distances, scores = [], []
     for design in periodic:
-        sampled, true = _components(design.sampled), _components(design.true)
+        sampled, true = components_of(design.sampled), components_of(design.true)
         nominal = np.abs([design.nominal[name] for name in COMPONENTS])
         distances.append(score_stiffness(sampled, true)[0])
         scores.append(crps(sampled, true) / np.maximum(nominal, LEAST_STIFFNESS_DEVIATION))

@@ -52,8 +52,8 @@ class TrainingSet:
             for side in cells.shape:
                 check_resolution(side, architecture)
         # A design that is listed twice is one design, or it could be in training and held out at once.
-        _, first, same = np.unique(cells.design_hashes(), return_index=True, return_inverse=True)
-        cells = replace(cells, design=first[same][cells.design]).select(np.sort(first))
+        first = cells.first_listings()
+        cells = replace(cells, design=first[cells.design]).select(np.unique(first))
         check_resemblance(given)
         return cls(cells, given.content_hash())
 

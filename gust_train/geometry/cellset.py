@@ -82,6 +82,11 @@ class CellSet:
         """The SHA-256 of each design's shape and pixels."""
         return [_digest(pixels) for pixels in self.nominal]
 
+    def first_listings(self) -> NDArray[np.int64]:
+        """For each design, the index of the first one with the same pixels."""
+        _, first, same = np.unique(self.design_hashes(), return_index=True, return_inverse=True)
+        return first[same]
+
     def content_hash(self) -> str:
         """The SHA-256 of all that a model can learn from: every field except ``name`` and ``source``."""
         notes = [None if labels is None else labels.tolist() for labels in (self.block, self.build)]

@@ -21,6 +21,11 @@ def cell_properties(cells: np.ndarray, material: Material = DEFAULT_MATERIAL) ->
     return properties_of(matrices, cells.mean(axis=(1, 2), dtype=float), roundoff(cells.shape[1:], material))
 
 
+def design_properties(design: np.ndarray, material: Material = DEFAULT_MATERIAL) -> dict[str, float]:
+    """As `cell_properties`, for one (H, W) design."""
+    return {name: float(values[0]) for name, values in cell_properties(design[None], material).items()}
+
+
 def properties_of(matrices: np.ndarray, volume_fraction: np.ndarray, floor: float) -> dict[str, np.ndarray]:
     """As `cell_properties`, from (n, 3, 3) stiffness in which `floor` cannot be told from zero."""
     compliance, carried = _compliance(matrices, floor)

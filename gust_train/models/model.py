@@ -66,8 +66,8 @@ class Model(ABC):
         designs = replace(designs, cell_mm=agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm))
         return designs.resampled((self.card.resolution,) * 2) if designs.periodic else designs
 
-    def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """`count` cells of each prepared design in turn, a few at a time, as their designs' indices and pixels.
+    def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[np.ndarray]:
+        """`count` cells of each prepared design in turn, a few at a time.
 
         A cell's noise depends only on the seed, its design's pixels and its number.
         """
@@ -78,7 +78,7 @@ class Model(ABC):
             design, number = np.divmod(np.arange(start, min(start + size, total)), count)
             own, within = designs.select(np.unique(design)), design - design[0]
             streams = Streams.named(own.design_hashes(), self.device).fork("sample", seed)[torch.from_numpy(within)]
-            yield design, self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
+            yield self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
 
     def sample(
         self,
@@ -92,7 +92,7 @@ class Model(ABC):
         """The prepared designs with `count` cells each, design by design."""
         designs = self.prepare(designs.designs_only(), cell_mm)
         cells, done = designs.blank_cells(count), 0
-        for _, chunk in self.chunks(designs, count, seed):
+        for chunk in self.chunks(designs, count, seed):
             cells[done : done + len(chunk)] = chunk
             done += len(chunk)
             progress("Sampling", done, len(cells))

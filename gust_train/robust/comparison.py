@@ -74,9 +74,7 @@ def with_evaluations(models: Mapping[str, Model], evaluations: int | None) -> di
 
 
 def _members(cells: CellSet, seed: int) -> dict[int, np.ndarray]:
-    first: dict[str, int] = {}
-    listed = [first.setdefault(digest, index) for index, digest in enumerate(cells.design_hashes())]
-    owner, generator = np.array(listed)[cells.design], np.random.default_rng(seed)
+    owner, generator = cells.first_listings()[cells.design], np.random.default_rng(seed)
     members = {int(design): np.flatnonzero(owner == design) for design in np.unique(owner)}
     return {design: np.sort(generator.permutation(own)[:MOST_CELLS]) for design, own in members.items()}
 

@@ -12,7 +12,7 @@ from gust_train.evaluation.results import PairedTest, Result, Summary, paired_te
 from gust_train.evaluation.score import COMPONENTS
 from gust_train.evaluation.scorecard import STATED_SHARE, Cells, Measured, Scores, geometry_scores, stiffness_scores
 from gust_train.geometry.cellset import CellSet
-from gust_train.mechanics.properties import cell_properties
+from gust_train.mechanics.properties import design_properties
 from gust_train.models.model import Model
 from gust_train.progress import Progress, silent
 from gust_train.robust.comparison import Comparison
@@ -96,7 +96,7 @@ def _scores(model: Model, made: CellSet, sampled: Cells, true: Cells, question: 
 
 def _inside_calibrated(model: Model, made: CellSet, sampled: Cells, true: Cells, question: Question) -> float:
     """The share of true cells within the interval that `quantify` states, which is for matched edges."""
-    nominal = {name: float(values[0]) for name, values in cell_properties(made.nominal, question.material).items()}
+    nominal = design_properties(made.nominal[0], question.material)
     novelty = find_novelty(model.prepare(made.designs_only()).nominal[0], model.card.calibration)
     draws = calibrated_draws(model, sampled.matched_properties, nominal, novelty, question)
     low, high = np.quantile([draws[name] for name in COMPONENTS], INTERVAL, axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.topology import connectivity
 from gust_train.mechanics.edges import match_edges
 from gust_train.mechanics.material import DEFAULT_MATERIAL, Material
-from gust_train.mechanics.properties import PROPERTIES, cell_properties
+from gust_train.mechanics.properties import PROPERTIES, cell_properties, design_properties
 from gust_train.models.model import Model
 from gust_train.progress import Progress, silent
 from gust_train.robust.novelty import Novelty, find_novelty
@@ -118,7 +118,7 @@ def uncertainties(
         design, whole = prepared.nominal[0], connectivity(prepared.nominal)
         samples = {name: np.empty(question.samples) for name in PROPERTIES}
         solid, disconnected, done = np.zeros(design.shape), 0, 0
-        for _, cells in model.chunks(prepared, question.samples, question.seed):
+        for cells in model.chunks(prepared, question.samples, question.seed):
             joined = match_edges(cells, design) if question.edges == "matched" else cells
             for name, values in cell_properties(joined, question.material).items():
                 samples[name][done : done + len(cells)] = values
@@ -129,7 +129,7 @@ def uncertainties(
                 shown = cells[:_SHOWN_CELLS].copy()
             done += len(cells)
             progress("Sampling", index * question.samples + done, len(designs.nominal) * question.samples)
-        nominal = {name: float(values[0]) for name, values in cell_properties(given.nominal, question.material).items()}
+        nominal = design_properties(given.nominal[0], question.material)
         novelty = find_novelty(design, model.card.calibration)
         calibrated = calibrated_draws(model, samples, nominal, novelty, question)
         yield Uncertainty(

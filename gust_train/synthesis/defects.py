@@ -49,10 +49,6 @@ def _strike(
     return canvas.holding(field)
 
 
-def _on_void(operator: Callable[..., Canvas], canvas: Canvas, draws: Draws, **parameters: Tensor) -> Canvas:
-    return canvas.holding(-operator(canvas.holding(-canvas.field), draws, **parameters).field)
-
-
 def holes(canvas: Canvas, draws: Draws, *, count: Tensor, depth: Tensor, size: Tensor, size_std: Tensor) -> Canvas:
     """Hole nucleation: a Gaussian dent of random covariance in the field, seeded in the solid (paper, eq. 7)."""
 
@@ -105,4 +101,5 @@ def breaks(canvas: Canvas, draws: Draws, *, count: Tensor, width: Tensor, thinne
 
 def bridges(canvas: Canvas, draws: Draws, *, count: Tensor, width: Tensor, narrower_than: Tensor) -> Canvas:
     """A string of material across a gap that is narrow enough."""
-    return _on_void(breaks, canvas, draws, count=count, width=width, thinner_than=narrower_than)
+    void = breaks(canvas.holding(-canvas.field), draws, count=count, width=width, thinner_than=narrower_than)
+    return canvas.holding(-void.field)
