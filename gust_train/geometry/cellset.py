@@ -34,6 +34,10 @@ class CellSet:
     cell_mm: float | None
     periodic: bool
     """False for tiles of a free layout."""
+    grid: int | None
+    """Cells along a side of the printed blocks. With ``frame_mm`` and ``thickness_mm``, it comes from `plate`."""
+    frame_mm: float | None
+    thickness_mm: float | None
 
     def __init__(
         self,
@@ -46,6 +50,9 @@ class CellSet:
         source: ArrayLike | None = None,
         cell_mm: float | None = None,
         periodic: bool = True,
+        grid: int | None = None,
+        frame_mm: float | None = None,
+        thickness_mm: float | None = None,
     ) -> None:
         designs = _stack("nominal", nominal)
         if not len(designs):
@@ -62,8 +69,11 @@ class CellSet:
             "fabricated": cells,
             "design": _indices(design, len(cells), len(designs)),
             "name": _labels("name", names, len(designs), "design").astype(str),
-            "cell_mm": None if cell_mm is None else _length(cell_mm),
+            "cell_mm": _length("cell_mm", cell_mm, "the cell's side"),
             "periodic": bool(periodic),
+            "grid": _grid(grid),
+            "frame_mm": _length("frame_mm", frame_mm, "the frame's width"),
+            "thickness_mm": _length("thickness_mm", thickness_mm, "the block's thickness"),
         }
         for key, labels in (("block", block), ("build", build), ("source", source)):
             fields[key] = None if labels is None else _labels(key, labels, len(cells), "cell")
@@ -88,7 +98,7 @@ class CellSet:
         return first[same]
 
     def content_hash(self) -> str:
-        """The SHA-256 of all that a model can learn from: every field except ``name`` and ``source``."""
+        """The SHA-256 of all that a model can learn from: not ``name``, ``source`` or the block's sizes."""
         notes = [None if labels is None else labels.tolist() for labels in (self.block, self.build)]
         summary = (_digest(self.nominal), _digest(self.fabricated), self.design.tolist(), notes)
         return hashlib.sha256(ascii((summary, self.cell_mm, self.periodic)).encode()).hexdigest()
@@ -131,7 +141,9 @@ class CellSet:
 
     def designs_only(self) -> "CellSet":
         """The designs without their cells."""
-        return CellSet(self.nominal, name=self.name, cell_mm=self.cell_mm, periodic=self.periodic)
+        return replace(
+            self, fabricated=self.fabricated[:0].copy(), design=self.design[:0], block=None, build=None, source=None
+        )
 
     def resampled(self, shape: tuple[int, int]) -> "CellSet":
         """The same set at ``shape`` pixels, through its distance fields. A stretch is refused."""
@@ -264,8 +276,19 @@ def _whole(numbers: np.ndarray) -> bool:
     return bool(np.all((np.abs(numbers) < 2**53) & (numbers == np.round(numbers))))
 
 
-def _length(cell_mm: float) -> float:
-    value = np.asarray(cell_mm)
+def _grid(grid: int | None) -> int | None:
+    if grid is None:
+        return None
+    value = np.asarray(grid)
+    if value.size != 1 or value.dtype.kind not in "iuf" or not _whole(value) or value.item() < 1:
+        raise InputError(f"'grid' is {grid}. It must be one whole number from 1: the cells along a block's side.")
+    return int(value.item())
+
+
+def _length(key: str, length: float | None, meaning: str) -> float | None:
+    if length is None:
+        return None
+    value = np.asarray(length)
     if value.size != 1 or value.dtype.kind not in "iuf" or not 0 < value.item() < np.inf:
-        raise InputError(f"'cell_mm' is {cell_mm}. It must be one positive number: the cell's side in mm.")
+        raise InputError(f"'{key}' is {length}. It must be one positive number: {meaning} in mm.")
     return float(value.item())

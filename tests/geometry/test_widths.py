@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gust_train.geometry.widths import feature_widths
+from gust_train.geometry.widths import feature_widths, least_width
 
 ROWS, COLUMNS = np.mgrid[:64, :64]
 
@@ -40,3 +40,10 @@ def test_a_diagonal_bar_is_measured_across():
 @pytest.mark.parametrize("value", [0, 1])
 def test_a_uniform_cell_has_no_features(value):
     assert feature_widths(np.full((64, 64), value, np.uint8), 16).min() == 16
+
+
+@pytest.mark.parametrize("width", [1, 2, 5, 8, 9, 11, 14])
+def test_the_least_width_agrees_with_the_map(width):
+    rows, columns = np.indices((48, 48))
+    cross = (rows < width) | (columns < 14)
+    assert least_width(cross, 13) == feature_widths(cross, 13).min() == min(width, 13)

@@ -15,6 +15,9 @@ from gust_train.geometry.files.images import inverted_error
 from gust_train.geometry.files.limits import check_cells, check_total
 from gust_train.outputs import MANIFEST, is_clutter
 
+OUTPUT_DESIGNS = "designs.npz"
+"""An output folder that holds a file of this name stands for that file."""
+
 logger = logging.getLogger(__name__)
 
 
@@ -34,6 +37,8 @@ class Walk:
         self._count = self._pixels = 0
 
     def parts(self, path: Path) -> list[Part]:
+        if path.is_dir() and {MANIFEST, OUTPUT_DESIGNS} <= _names(path):
+            path /= OUTPUT_DESIGNS
         if not path.is_dir():
             return self._designs(path, read_file(path, self._solid))
         parts = [self._design_folder(path)] if _nominal_files(path) else list(self._folder(path))
@@ -141,13 +146,17 @@ def check_same_size(parts: list[Part]) -> None:
             )
 
 
+def _names(folder: Path) -> set[str]:
+    try:
+        return {entry.name for entry in folder.iterdir()}
+    except OSError as error:
+        raise InputError(f"{folder}: It cannot be listed ({error.strerror}). Check its permissions.") from error
+
+
 def _entries(folder: Path) -> list[Path]:
     from natsort import natsorted, ns
 
-    try:
-        entries = sorted(entry for entry in folder.iterdir() if not is_clutter(entry))
-    except OSError as error:
-        raise InputError(f"{folder}: It cannot be listed ({error.strerror}). Check its permissions.") from error
+    entries = sorted(folder / name for name in _names(folder) if not is_clutter(folder / name))
     return natsorted(entries, key=lambda entry: Path(entry.name), alg=ns.PATH | ns.IGNORECASE)
 
 

@@ -82,7 +82,9 @@ def _read_cellset(archive: _Archive) -> CellSet:
     stacks = {key: shape for key, shape in shapes.items() if len(shape) in (2, 3)}
     for shape in stacks.values():
         check_cells(prod(shape[:-2]), (shape[-2], shape[-1]))
-    arrays = archive.load(_KEYS)
+    # People also save coordinates under the name 'grid'.
+    foreign = "grid" in archive.headers and prod(archive.headers["grid"].shape) != 1
+    arrays = archive.load([key for key in _KEYS if not (foreign and key == "grid")])
     for key, shape in stacks.items():
         arrays[key] = solid_stack(arrays[key], tuple(range(len(shape))))
     periodic = arrays.get("periodic", np.True_)

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,14 @@ def _join(parts: list[Part]) -> CellSet:
         source=_labels(parts, "source"),
         cell_mm=_agreed(parts, "cell_mm"),
         periodic=bool(_agreed(parts, "periodic")),
+        **{key: _shared(sets, key) for key in ("grid", "frame_mm", "thickness_mm")},
     )
+
+
+def _shared(sets: list[CellSet], key: str) -> Any:
+    """The value that all sets have for ``key``, or else None: cells from blocks of several sizes may be mixed."""
+    values = {getattr(cellset, key) for cellset in sets}
+    return values.pop() if len(values) == 1 else None
 
 
 def _labels(parts: list[Part], key: str) -> list[str] | None:
