@@ -23,6 +23,9 @@ COMMANDS = [
     "designs -n 1 --seed 5 --out one.npz",
     "designs -n 15 --out printed.npz",
     "designs -n 3000 --out library.npz",
+    "designs -n 10000 --out large.npz",
+    "plate printed.npz --cell-mm 5 --out plate",
+    "plate large.npz --cell-mm 5 --choose 15 --out plate",
     "synthesize printed.npz --process resin --copies 64 --out cells.npz",
     "synthesize library.npz --process paper-source --copies 20 --out source.npz",
     "homogenize one.npz --out one.csv",
@@ -79,7 +82,11 @@ def main() -> None:
         folder = options.folder or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         # Compiles the kernels, which happens once after installation.
-        for command in ("designs -n 20 --out one.npz", "quantify prior one.npz -n 2 --out report"):
+        for command in (
+            "designs -n 20 --out one.npz",
+            "plate one.npz --cell-mm 5 --choose 1 --out plate",
+            "quantify prior one.npz -n 2 --out report",
+        ):
             timed(command, folder)
         print("| command | seconds | peak memory, GB |\n| --- | --- | --- |")
         for command in COMMANDS:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gust_train.cli import cells, evaluation, stiffness, tracking, training
+from gust_train.cli import cells, evaluation, printing, stiffness, tracking, training
 from gust_train.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     stiffness.demo,
     cells.designs,
     cells.synthesize,
+    printing.plate,
     training.pretrain,
     training.finetune,
     training.baseline,
