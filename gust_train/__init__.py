@@ -14,7 +14,17 @@ _MODULES = {
     "gust_train.fitting.pretraining": ("pretrain",),
     "gust_train.fitting.finetuning": ("finetune",),
     "gust_train.fitting.baselines": ("baseline",),
-    "gust_train.api": ("designs", "evaluate", "homogenize", "plate", "quantify", "sample", "score", "synthesize"),
+    "gust_train.api": (
+        "designs",
+        "evaluate",
+        "homogenize",
+        "plate",
+        "quantify",
+        "sample",
+        "score",
+        "segment",
+        "synthesize",
+    ),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

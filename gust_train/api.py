@@ -13,6 +13,8 @@ from gust_train.mechanics.material import Material
 
 if TYPE_CHECKING:
     from gust_train.evaluation.score import Score
+    from gust_train.imaging.results import Segmentation
+    from gust_train.imaging.sources import Given
     from gust_train.models.model import Model
     from gust_train.printing.order import PrintOrder
     from gust_train.robust.evaluation import Evaluation
@@ -82,6 +84,47 @@ def plate(
     if out is not None:
         write_order_folder(order, out)
     return order
+
+
+def segment(
+    photos: "Given | Iterable[Given]",
+    designs: Designs,
+    *,
+    grid: int | None = None,
+    cell_mm: float | None = None,
+    thickness_mm: float | None = None,
+    resolution: int | None = None,
+    all_cells: bool = False,
+    build: str | None = None,
+    add_to: CellSet | None = None,
+    overrides: str | Path | None = None,
+    max_wall: float = 0.5,
+    max_blur: float = 1.5,
+    linear: bool = False,
+    report: str | Path | None = None,
+) -> "Segmentation":
+    """The `cells` of the blocks in photos: files, folders, or arrays `(H, W)` or RGB `(H, W, 3)`.
+
+    Sizes that are left out are the designs' own. `report` names an HTML file to write the review to.
+    """
+    from gust_train.imaging.segmentation import segment_photos
+    from gust_train.imaging.settings import Settings
+    from gust_train.imaging.sources import files_of, list_sources
+    from gust_train.outputs import check_output_file, replacing_file
+    from gust_train.reports.photos import write_review_page
+
+    sources, given, corrections = list_sources(photos), _cellset(designs), Path(overrides) if overrides else None
+    if report is not None:
+        check_output_file(report, [*files_of(sources), *filter(None, [corrections])])
+    sizes = {"grid": grid, "cell_mm": cell_mm, "thickness_mm": thickness_mm, "resolution": resolution}
+    settings = Settings.of(
+        given, add_to, **sizes, all_cells=all_cells, build=build, max_wall=max_wall, max_blur=max_blur, linear=linear
+    )
+    result = segment_photos(sources, given, settings, overrides=corrections, earlier=add_to)
+    if report is not None:
+        with replacing_file(report) as draft:
+            write_review_page(draft, result)
+    return result
 
 
 def homogenize(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gust_train.cli import cells, evaluation, printing, stiffness, tracking, training
+from gust_train.cli import cells, evaluation, photos, printing, stiffness, tracking, training
 from gust_train.errors import InputError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     cells.designs,
     cells.synthesize,
     printing.plate,
+    photos.segment,
     training.pretrain,
     training.finetune,
     training.baseline,

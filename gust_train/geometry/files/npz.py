@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from math import prod
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 
@@ -30,6 +30,15 @@ def write_cellset(cellset: CellSet, path: str | Path) -> None:
             arrays[key] = value.tolist() if np.asarray(value).dtype.kind == "U" else value
     with replacing_file(path) as draft, draft.open("wb") as stream:
         np.savez_compressed(stream, **arrays)
+
+
+def is_plain_cellset(path: Path) -> bool:
+    """Whether the file is a cell set and nothing else, so that writing it again loses nothing."""
+    if not is_zipfile(path):
+        return False
+    with ZipFile(path) as zipped:
+        keys = {member.removesuffix(".npy") for member in zipped.namelist()}
+    return "nominal" in keys and keys <= {"format", *_KEYS}
 
 
 def read_npz(path: Path) -> CellSet:

@@ -1,0 +1,96 @@
+"""What `segment` writes: the cell set, and beside it a page to review and a table of every cell."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import contourpy
+import numpy as np
+
+from gust_train.geometry.distance import signed_distance
+from gust_train.geometry.files import write_cellset
+from gust_train.imaging.results import Segmentation
+from gust_train.imaging.sighting import OUTER, Sighting, cell_name
+from gust_train.outputs import check_output_file, csv_writer, replacing_file
+from gust_train.reports.pages import write_page
+from gust_train.reports.pictures import cell_picture
+
+COLUMNS = ("photo", "block", "design", "name", "cell", "kept", "reason", "label")
+
+
+class Outputs(NamedTuple):
+    cells: Path
+    page: Path
+    table: Path
+
+    @classmethod
+    def beside(cls, cells: Path, batch: str = "") -> "Outputs":
+        return cls(cells, *(cells.parent / f"{cells.stem}.review{batch}.{kind}" for kind in ("html", "csv")))
+
+
+def check_outputs(out: Path, inputs: Iterable[Path]) -> None:
+    inputs = list(inputs)
+    for path in Outputs.beside(out):
+        check_output_file(path, inputs)
+
+
+def write_outputs(result: Segmentation, out: Path, *, added: bool) -> Outputs:
+    """A batch that was `added` to a set gets a review of its own, so that those of earlier batches stay."""
+    outputs = Outputs.beside(out)
+    if added:
+        batch = hashlib.sha256(
+            repr([(each.digest, list(map(_kept, each.sightings))) for each in result.photos]).encode()
+        )
+        outputs = Outputs.beside(out, f"-{batch.hexdigest()[:6]}")
+    with ExitStack() as drafts:
+        write_review_page(drafts.enter_context(replacing_file(outputs.page)), result)
+        drafts.enter_context(csv_writer(outputs.table, COLUMNS)).writerows(_rows(result))
+        write_cellset(result.cells, out)
+    return outputs
+
+
+def write_review_page(path: Path, result: Segmentation) -> None:
+    seen = {each.reading.design for survey in result.photos for each in survey.sightings if each.reading}
+    write_page(
+        path,
+        "review.html",
+        result=result,
+        outlines={index: _outline(result.designs.nominal[index]) for index in sorted(seen)},
+        jpeg=lambda file: f"data:image/jpeg;base64,{base64.b64encode(file).decode()}",
+        grid_path=lambda nodes: _path([*nodes, *nodes.swapaxes(0, 1)]),
+        cut=lambda cells: cell_picture(np.block([list(row) for row in cells])),
+        cell_name=cell_name,
+        OUTER=OUTER,
+    )
+
+
+def _kept(sighting: Sighting) -> list[list[bool]]:
+    return sighting.reading.kept.tolist() if sighting.reading and not sighting.problem else []
+
+
+def _rows(result: Segmentation) -> Iterator[tuple[object, ...]]:
+    for survey in result.photos:
+        if survey.problem:
+            yield survey.name, None, None, None, None, 0, survey.problem, None
+        for sighting in survey.sightings:
+            reading, label = sighting.reading, survey.label(sighting)
+            design = (reading.design, str(result.designs.name[reading.design])) if reading else (None, None)
+            if reading is None or sighting.problem:
+                yield survey.name, sighting.number, *design, None, 0, sighting.problem, label
+                continue
+            for (row, column), reason in np.ndenumerate(reading.reasons):
+                yield survey.name, sighting.number, *design, cell_name(row, column), int(not reason), reason, label
+
+
+def _outline(design: np.ndarray) -> str:
+    """In pixels from the cell's top left corner."""
+    centres = np.arange(len(design) + 2) - 0.5
+    field = np.pad(signed_distance(design), 1, "wrap")
+    return _path(map(np.asarray, contourpy.contour_generator(centres, centres, field, line_type="Separate").lines(0)))
+
+
+def _path(lines: Iterable[np.ndarray]) -> str:
+    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in lines)
