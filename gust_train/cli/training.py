@@ -13,6 +13,7 @@ def pretrain(
     out: options.OutFolder,
     cells: Annotated[Path | None, Argument(help="Cells to train on. By default the recipe simulates them.")] = None,
     recipe: Annotated[str, Option(metavar="default|paper", help="The network, objective and schedule.")] = "default",
+    start: Annotated[Path | None, Option("--from", help="A prior to train further. By default random weights.")] = None,
     steps: options.Steps = None,
     minutes: options.Minutes = None,
     batch: options.Batch = None,
@@ -22,13 +23,13 @@ def pretrain(
     seed: options.Seed = 0,
     device: options.Device = None,
 ) -> None:
-    """Train a prior from random weights. Run it again to resume."""
+    """Train a prior. Run it again to resume."""
     from gust_train.fitting.job import Job
     from gust_train.steps import training
 
     with shown_progress() as progress:
         job = Job(steps, minutes, batch, learning_rate, seed, device, progress=progress)
-        model = training.pretrain(cells, out, recipe=recipe, resolution=resolution, solid=solid, job=job)
+        model = training.pretrain(cells, out, recipe=recipe, start=start, resolution=resolution, solid=solid, job=job)
     print(f"Wrote {out}: version {model.version()}, after {model.card.training['steps']:,} steps.")
 
 

@@ -1,16 +1,18 @@
 """Where training batches come from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from gust_train.diffusion.denoiser import Batch
 from gust_train.diffusion.distortion import distorted
+from gust_train.diffusion.sketch import SketchLaw
 from gust_train.geometry.cellset import CellSet
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
-from gust_train.synthesis.family import draw_codes, fabricate
+from gust_train.synthesis.family import draw_codes, fabricate, partly_reshaped
 from gust_train.synthesis.fields import per_cell
 from gust_train.synthesis.library import Library
 
@@ -26,15 +28,20 @@ class FreshCells:
 
     def __call__(self, streams: Streams) -> Batch:
         designs = self.library.draw(streams.fork("design"), self.resolution)
-        codes = draw_codes(streams.fork("process"))
+        designs, codes = partly_reshaped(designs, draw_codes(streams.fork("process")), streams.fork("reshaping"))
         return Batch(designs, fabricate(designs, codes, streams.fork("cell")), codes)
 
 
 class StoredCells:
     """Cells of a set, each beside its design. With `distortions` `(cells, draws, size)`, the design is bent to it."""
 
-    def __init__(self, cells: CellSet, device: torch.device, distortions: Tensor | None = None) -> None:
-        self.designs = Canvas.around(cells.nominal, device, periodic=cells.periodic)
+    def __init__(
+        self, cells: CellSet, device: torch.device, sketch: SketchLaw | None = None, distortions: Tensor | None = None
+    ) -> None:
+        designs = Canvas.around(cells.nominal, device, periodic=cells.periodic)
+        self.designs = designs if sketch is None else sketch.reshaping.applied(designs)
+        # What a warp pulls in from beyond the window is often missed, and the network would take it for a defect.
+        self.border = 0 if sketch is None else min(int(1.5 * sketch.distortion.rms_displacement), min(cells.shape) // 6)
         self.design = torch.from_numpy(cells.design).to(device)
         self.cells = torch.from_numpy(cells.fabricated).to(device)
         self.distortions = None if distortions is None else distortions.to(device)
@@ -47,7 +54,7 @@ class StoredCells:
         if self.distortions is not None:
             draw = streams.integers("draw", self.distortions.shape[1])
             designs = distorted(designs, self.distortions[chosen, draw])
-        return Batch(designs, self.cells[chosen] > 0)
+        return Batch(designs, self.cells[chosen] > 0, border=self.border)
 
 
 def in_views(source: BatchSource, views: int) -> BatchSource:
@@ -66,6 +73,7 @@ def in_views(source: BatchSource, views: int) -> BatchSource:
             values = torch.where(per_cell(chosen & 2) > 0, values.flip(1), values)
             return torch.where(per_cell(chosen & 4) > 0, values.mT, values) if views > 4 else values
 
-        return Batch(batch.designs.holding(turned(batch.designs.field)), turned(batch.cells), views=chosen)
+        designs = batch.designs.holding(turned(batch.designs.field))
+        return replace(batch, designs=designs, cells=turned(batch.cells), views=chosen)
 
     return viewed if views > 1 else source

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from gust_train.diffusion.settings import Architecture
+from gust_train.diffusion.specks import KINDS
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
 
@@ -19,6 +20,26 @@ class Batch:
     """Each cell's process, where it is known."""
     views: Tensor | None = None
     """Each cell's flip or turn, where 0 is none."""
+    border: int = 0
+    """Pixels along the window's border in which a design may not have been bent to its cell rightly."""
+
+    def trusted(self, values: Tensor) -> Tensor:
+        return values[:, self.border : values.shape[1] - self.border, self.border : values.shape[2] - self.border]
+
+
+@dataclass(frozen=True)
+class Trim:
+    """Corrections to sampling."""
+
+    sharpness: float = 1.0
+    """A factor on the network's log-odds along edges, once the signal is strong."""
+    offset: float = 0.0
+    """Growth of the design, in pixels."""
+    kept_specks: tuple[float, ...] = (1.0,) * KINDS
+    """The share that is kept of each kind of speck."""
+
+
+UNTRIMMED = Trim()
 
 
 class Denoiser(nn.Module, ABC):
@@ -31,6 +52,6 @@ class Denoiser(nn.Module, ABC):
 
     @abstractmethod
     def sample(
-        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, trim: Trim = UNTRIMMED
     ) -> Tensor:
-        """One cell `(cells, H, W)` for each design and stream, true in solid. Only logits have codes and sharpness."""
+        """One cell `(cells, H, W)` for each design and stream, true in solid. Only logits have codes and a trim."""

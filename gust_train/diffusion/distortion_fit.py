@@ -9,6 +9,7 @@ from torch import Tensor
 from gust_train.diffusion.distortion import ORDERS, SIZE, DistortionLaw
 from gust_train.diffusion.distortion_kernels import covariance_factor, kernels
 from gust_train.diffusion.registration import Evidence, register, wrong_pixels
+from gust_train.diffusion.reshaping import Reshaping
 from gust_train.geometry.cellset import CellSet
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
@@ -16,8 +17,8 @@ from gust_train.synthesis.canvas import Canvas
 _MOST_CELLS, _SCOUTS, _BATCH = 1024, 128, 32
 _DRAWS, _RESTARTS = 4, 5
 _COARSE_TO_FINE = [5, 5, 4, 4, 3, 3, 2, 2, 2, 1.5, 1.5, 1, 1, 1]
-# The constant and linear terms of both displacements.
-_AFFINE = [axis * ORDERS**2 + term for axis in (0, 1) for term in (0, 1, ORDERS)]
+# The constant and linear terms of both displacements, and the growth.
+_WITH_MEANS = [axis * ORDERS**2 + term for axis in (0, 1) for term in (0, 1, ORDERS)] + [SIZE - 1]
 
 
 @dataclass(frozen=True)
@@ -76,23 +77,21 @@ def _search(pairs: _Pairs, means: Tensor, factor: Tensor) -> Tensor:
     return best
 
 
-def _refit(found: Evidence, design: Tensor, means: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+def _refit(found: Evidence, means: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Scoring steps for the means, and multiplicative ones for the weights, which keep them positive."""
-    for _ in range(6):
+    for _ in range(10):
         _, spread = found.posterior(means, covariance_factor(weights))
         kept = torch.eye(SIZE) - found.precision @ spread @ spread.mT
         information = kept @ found.precision
         score = (kept @ (found.pull[..., None] - found.precision @ means[..., None]))[..., 0]
         total = information.sum(0)
         seen, expected = ((kernels() * moment).sum((1, 2)) for moment in (score.T @ score, total))
-        weights = (weights * (seen / expected.clamp_min(1e-12)).clamp(0.01, 100)).clamp(1e-5, 1e3)
-        step = torch.zeros_like(means)
-        affine = total[_AFFINE][:, _AFFINE] + torch.eye(len(_AFFINE))
-        step[:, _AFFINE] = torch.linalg.solve(affine, score.sum(0)[_AFFINE])
-        # Mean growth depends on the design in ways that the network learns, so each design has its own.
-        sums = torch.stack([score[:, -1], information[:, -1, -1]], dim=1)
-        sums = sums.new_zeros(int(design.max()) + 1, 2).index_add(0, design, sums)
-        step[:, -1] = (sums[:, 0] / (sums[:, 1] + 1))[design]
+        # The kinds overlap, so plain steps creep.
+        weights = (weights * (seen / expected.clamp_min(1e-12)).pow(1.5).clamp(0.01, 100)).clamp(1e-5, 1e3)
+        step = torch.zeros(SIZE).double()
+        step[_WITH_MEANS] = torch.linalg.solve(
+            total[_WITH_MEANS][:, _WITH_MEANS] + torch.eye(len(_WITH_MEANS)), score.sum(0)[_WITH_MEANS]
+        )
         means = means + step
     return means, weights
 
@@ -109,11 +108,11 @@ def _posterior_draws(pairs: _Pairs, best: Tensor, spread: Tensor) -> Tensor:
     return torch.stack(draws, dim=1)
 
 
-def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
+def fit_distortion(cells: CellSet, seed: int, reshaping: Reshaping | None = None) -> tuple[DistortionLaw, Tensor]:
     """The law, and for each cell a few draws `(cells, draws, SIZE)` of its own distortion.
 
     Draws, not the likeliest distortions: those take up part of the local noise, which the law leaves out and
-    the network would then never see. Each design's mean growth is left out of both, for the network to learn.
+    the network would then never see.
     """
     device, count = torch.device("cpu"), len(cells.fabricated)
     streams = Streams.named([f"registration {seed}"], device).at(torch.arange(count))
@@ -124,6 +123,7 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
     for index, part in enumerate(torch.from_numpy(shuffled).argsort(stable=True).split(_MOST_CELLS)):
         chosen, design = torch.from_numpy(cells.design)[part].unique(return_inverse=True)
         designs = Canvas.around(cells.nominal[chosen.numpy()], device)
+        designs = designs if reshaping is None else reshaping.applied(designs)
         pairs, means = (
             _Pairs(designs, design, torch.from_numpy(cells.fabricated)[part], streams[part]),
             mean.repeat(len(part), 1),
@@ -132,15 +132,13 @@ def fit_distortion(cells: CellSet, seed: int) -> tuple[DistortionLaw, Tensor]:
             # A first look at a few cells says how far to search in all.
             scouts = torch.linspace(0, len(part) - 1, min(len(part), _SCOUTS)).long()
             found = _registered(pairs[scouts], means[scouts], weights)
-            scouted, weights = _refit(found, design[scouts], means[scouts], weights)
+            scouted, weights = _refit(found, means[scouts], weights)
             means[:] = scouted.mean(0)
         found = _registered(pairs, means, weights)
-        means, refitted = _refit(found, design, means, weights)
+        means, refitted = _refit(found, means, weights)
         if not index:
             weights, mean = refitted, means.mean(0)
         draws[part] = _posterior_draws(pairs, *found.posterior(means, covariance_factor(weights))).float()
-        draws[part, :, -1] -= means[:, None, -1].float()
-    mean[-1] = 0
     return DistortionLaw(mean.float(), covariance_factor(weights).float().contiguous()), draws
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gust_train.diffusion.denoiser import Batch, Denoiser
+from gust_train.diffusion.denoiser import UNTRIMMED, Batch, Denoiser, Trim
 from gust_train.diffusion.layers import Embedding, sinusoids
 from gust_train.diffusion.samplers import probability_flow, signal_levels
 from gust_train.diffusion.settings import Architecture
@@ -31,6 +31,12 @@ def design_channels(designs: Canvas) -> Tensor:
     solid = 2 * designs.occupancy() - 1
     blurred = [window_blur(solid, sigma, designs.margin) for sigma in _BLURS]
     return torch.stack([torch.tanh(field), field.clamp(-10, 10) / 4, *blurred], dim=1)
+
+
+def _near_edge(context: Tensor) -> Tensor:
+    """From 1 beside a likely edge to 0 in the bulk, where sharpening would do away with the smallest pores."""
+    with torch.autocast(context.device.type, enabled=False):
+        return (4 * (1 - window_blur(context.sign(), 1.0).abs())).clamp_max_(1)
 
 
 @dataclass(frozen=True)
@@ -79,13 +85,13 @@ class LogitDenoiser(Denoiser):
         return expected.context + gain * (output[:, 0] + output[:, 1] * torch.tanh(expected.context / 4) * 2)
 
     def forward(self, channels: Tensor, codes: Tensor, cells: Tensor, noise: Tensor, signal: Tensor) -> Tensor:
-        """Cross-entropy, a proper score: rare defects keep their rate, and probabilities are calibrated."""
+        """Each pixel's cross-entropy. It is a proper score, so rare defects keep their rate."""
         expected = self.expect(channels, codes)
         noisy = per_cell(signal) * cells + noise
         posterior = self.context(expected, noisy, signal) + per_cell(signal) * noisy
         denoising = functional.softplus(-2 * cells * posterior)
         marginal = functional.softplus(-2 * cells * expected.context)
-        return 10 * (denoising + _MARGINAL_WEIGHT * marginal).mean()
+        return 10 * (denoising + _MARGINAL_WEIGHT * marginal)
 
     def loss(self, batch: Batch, streams: Streams) -> Tensor:
         count = len(streams)
@@ -98,22 +104,23 @@ class LogitDenoiser(Denoiser):
         noise = streams.normal("noise", *batch.designs.shape)
         with torch.autocast(signal.device.type, enabled=False):
             channels = design_channels(batch.designs)
-        return self(channels, codes, 2 * batch.cells.float() - 1, noise, signal)
+        return batch.trusted(self(channels, codes, 2 * batch.cells.float() - 1, noise, signal)).mean()
 
     def sample(
-        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, trim: Trim = UNTRIMMED
     ) -> Tensor:
         with torch.autocast(self.code.device.type, enabled=False):
             channels = design_channels(designs)
         expected = self.expect(channels, codes)
 
-        def sharpened(noisy: Tensor, signal: float) -> Tensor:
+        def trimmed(noisy: Tensor, signal: float) -> Tensor:
+            context = self.context(expected, noisy, noisy.new_full((1,), signal))
             # Weak signals settle a cell's large features, whose odds must stay as they were learned.
             strength = min(max((signal - 0.2) / 0.7, 0), 1)
-            return (1 + (sharpness - 1) * strength) * self.context(expected, noisy, noisy.new_full((1,), signal))
+            return context * (1 + (trim.sharpness - 1) * strength * _near_edge(context))
 
         return probability_flow(
-            sharpened,
+            trimmed,
             expected.context,
             streams.normal("noise", *designs.shape),
             signal_levels(evaluations - 1),

@@ -1,4 +1,4 @@
-"""A trained denoiser, with its law of distortions if it has one, as a model."""
+"""A trained denoiser, with its law of sketches if it has one, as a model."""
 
 import numpy as np
 import torch
@@ -6,11 +6,11 @@ from pydantic import TypeAdapter
 from torch import Tensor
 from torch.nn import functional
 
-from gust_train.diffusion.denoiser import Denoiser
-from gust_train.diffusion.distortion import DistortionLaw, distorted
+from gust_train.diffusion.denoiser import Denoiser, Trim
 from gust_train.diffusion.networks import build_denoiser
-from gust_train.diffusion.sampling import Trim, sample_cells
+from gust_train.diffusion.sampling import sample_cells
 from gust_train.diffusion.settings import Architecture
+from gust_train.diffusion.sketch import PREFIX, SketchLaw
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ModelCard
@@ -24,9 +24,9 @@ LARGEST_TILE = 512
 
 
 class DiffusionModel(Model):
-    def __init__(self, card: ModelCard, denoiser: Denoiser, distortion: DistortionLaw | None = None) -> None:
+    def __init__(self, card: ModelCard, denoiser: Denoiser, sketch: SketchLaw | None = None) -> None:
         super().__init__(card, next(denoiser.parameters()).device)
-        self.denoiser, self.distortion = denoiser, distortion
+        self.denoiser, self.sketch = denoiser, sketch
         self.trim = TypeAdapter(Trim).validate_python(card.sampler.get("trim", {}))
         self.evaluations = int(card.sampler["evaluations"])
         if not 2 <= self.evaluations <= MOST_EVALUATIONS:
@@ -35,19 +35,17 @@ class DiffusionModel(Model):
     @classmethod
     def restore(cls, card: ModelCard, tensors: dict[str, Tensor], device: torch.device) -> "DiffusionModel":
         denoiser = build_denoiser(TypeAdapter(Architecture).validate_python(card.architecture))
-        denoiser.load_state_dict({name: value for name, value in tensors.items() if not name.startswith("distortion.")})
-        law = None
-        if "distortion.mean" in tensors:
-            law = DistortionLaw(tensors["distortion.mean"], tensors["distortion.factor"])
+        weights = {name: value for name, value in tensors.items() if not name.startswith(PREFIX)}
+        denoiser.load_state_dict(weights)
+        law = SketchLaw.restore(tensors) if len(weights) < len(tensors) else None
         return cls(card, denoiser.requires_grad_(False).to(device), law)
 
     def with_evaluations(self, evaluations: int) -> "DiffusionModel":
         card = self.card.model_copy(update={"sampler": self.card.sampler | {"evaluations": evaluations}})
-        return DiffusionModel(card, self.denoiser, self.distortion)
+        return DiffusionModel(card, self.denoiser, self.sketch)
 
     def tensors(self) -> dict[str, Tensor]:
-        law = {} if self.distortion is None else vars(self.distortion)
-        return self.denoiser.state_dict() | {f"distortion.{name}": value for name, value in law.items()}
+        return self.denoiser.state_dict() | ({} if self.sketch is None else self.sketch.tensors())
 
     @torch.inference_mode()
     def draw(self, designs: CellSet, design: np.ndarray, streams: Streams) -> np.ndarray:
@@ -59,8 +57,7 @@ class DiffusionModel(Model):
         canvas = Canvas.around(designs.nominal, self.device, periodic=designs.periodic)
         padding = (0, -width % stride, 0, -height % stride)
         canvas = canvas.holding(functional.pad(canvas.field, padding, mode="replicate"))
-        canvas = canvas[torch.from_numpy(design)]
-        if self.distortion is not None and designs.periodic:
-            canvas = distorted(canvas, self.distortion.draw(streams))
+        chosen = torch.from_numpy(design)
+        canvas = canvas[chosen] if self.sketch is None else self.sketch.draw(canvas, chosen, streams)
         cells = sample_cells(self.denoiser, canvas, streams, self.evaluations, self.trim)
         return cells[:, :height, :width].to(torch.uint8).cpu().numpy()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gust_train.diffusion.denoiser import Batch, Denoiser
+from gust_train.diffusion.denoiser import UNTRIMMED, Batch, Denoiser, Trim
 from gust_train.diffusion.layers import Embedding, sinusoids
 from gust_train.diffusion.samplers import ancestral
 from gust_train.diffusion.settings import Architecture
@@ -40,7 +40,7 @@ class NoiseDenoiser(Denoiser):
         return functional.l1_loss(self(noisy, design, time, self._modulations(design)), noise)
 
     def sample(
-        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, sharpness: float = 1.0
+        self, designs: Canvas, streams: Streams, evaluations: int, codes: Tensor | None = None, trim: Trim = UNTRIMMED
     ) -> Tensor:
         design = 2 * designs.cells().float() - 1
         modulations = self._modulations(design)

@@ -21,7 +21,7 @@ class Recipe:
     """How many designs pretraining generates when it is given no cells."""
     process: tuple[str, int] | None
     """The process and copies of a fixed pretraining set; None for fresh cells of the whole family."""
-    fits_distortion: bool
+    sketches: bool
     trims: bool
     views: int = 1
     """In how many flips and turns fine-tuning sees the cells."""
@@ -63,7 +63,7 @@ DEFAULT = Recipe(
     evaluations=6,
     designs=8000,
     process=None,
-    fits_distortion=True,
+    sketches=True,
     trims=True,
     views=8,
     full_rate_cells=960,
@@ -79,7 +79,7 @@ PAPER = Recipe(
     evaluations=TIMESTEPS,
     designs=3000,
     process=("paper-source", 20),
-    fits_distortion=False,
+    sketches=False,
     trims=False,
 )
 

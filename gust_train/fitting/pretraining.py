@@ -1,4 +1,4 @@
-"""Training a diffusion model from random weights."""
+"""Training a diffusion model from random weights, or onward from a prior."""
 
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -7,15 +7,18 @@ import torch
 
 from gust_train.devices import choose_device
 from gust_train.diffusion.batches import BatchSource, FreshCells
+from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.logits import LogitDenoiser
 from gust_train.diffusion.model import KIND, DiffusionModel
 from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.recipes import Recipe, recipe_named
+from gust_train.errors import InputError
 from gust_train.fitting.job import Job
 from gust_train.fitting.training_set import TrainingSet, check_resolution
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.designs import generate_designs
 from gust_train.models.card import ModelCard
+from gust_train.models.model import Model
 from gust_train.synthesis.family import typical_code
 from gust_train.synthesis.library import FIRST_SEED
 from gust_train.synthesis.simulation import synthesize
@@ -25,11 +28,13 @@ def pretrain(
     cells: CellSet | None = None,
     *,
     recipe: str | Recipe = "default",
+    start: Model | None = None,
     resolution: int | None = None,
     job: Job = Job(),
 ) -> DiffusionModel:
-    """A prior, trained on the given cells or else on the recipe's own simulated ones."""
+    """A prior, trained on the given cells or else on the recipe's own simulated ones, onward from `start`."""
     recipe = recipe_named(recipe) if isinstance(recipe, str) else recipe
+    network = _first_network(recipe, start, job.seed)
     device, schedule = choose_device(job.device), job.schedule(recipe.pretraining)
     if cells is None:
         resolution = check_resolution(resolution or 64, recipe.architecture)
@@ -39,18 +44,17 @@ def pretrain(
     data = None if cells is None else TrainingSet.of(cells, recipe.architecture, resolution)
     card = ModelCard(
         kind=KIND,
+        parent=start.version() if start else None,
+        inherited_designs=sorted(start.card.seen_designs()) if start else [],
         architecture=asdict(recipe.architecture),
         sampler={"name": recipe.sampler, "evaluations": recipe.evaluations},
         **({"resolution": resolution} if data is None else data.description()),
     )
-    start = build_denoiser(recipe.architecture, job.seed).to(device)
-    if isinstance(start, LogitDenoiser):
-        with torch.no_grad():
-            start.code.copy_(typical_code())
     parameters = {
         "task": "pretrain",
         "recipe": recipe.name,
         "resolution": card.resolution,
+        "parent": card.parent,
         "data_hash": card.data.hash if card.data else f"fresh cells of {recipe.designs} designs",
     }
     with ExitStack() as stack:
@@ -60,8 +64,20 @@ def pretrain(
             source, law = FreshCells(recipe.designs, card.resolution, job.seed, device), None
         else:
             source, law = data.source(recipe, run, job.seed, device)
-        denoiser, schedule = job.train(run, "Pretraining", start, source, schedule)
+        denoiser, schedule = job.train(run, "Pretraining", network.to(device), source, schedule)
         training = {"recipe": recipe.name, **asdict(schedule)}
         model = DiffusionModel(card.model_copy(update={"training": training}), denoiser, law)
         run.update(finished=True, model=model.version())
     return model
+
+
+def _first_network(recipe: Recipe, start: Model | None, seed: int) -> Denoiser:
+    network = build_denoiser(recipe.architecture, seed)
+    if start is not None:
+        if not isinstance(start, DiffusionModel) or start.denoiser.architecture != recipe.architecture:
+            raise InputError(f"--from is not a prior of the recipe '{recipe.name}'. Give one, or its --recipe.")
+        network.load_state_dict(start.denoiser.state_dict())
+    if isinstance(network, LogitDenoiser):
+        with torch.no_grad():
+            network.code.copy_(typical_code())
+    return network

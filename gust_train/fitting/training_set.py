@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from gust_train.diffusion.batches import StoredCells
-from gust_train.diffusion.distortion import DistortionLaw
-from gust_train.diffusion.distortion_fit import fit_distortion
 from gust_train.diffusion.recipes import Recipe
 from gust_train.diffusion.run import Run
 from gust_train.diffusion.settings import Architecture
+from gust_train.diffusion.sketch import SketchLaw
 from gust_train.errors import InputError
+from gust_train.fitting.sketching import fit_sketch
 from gust_train.geometry.cellset import CellSet, check_resemblance
 from gust_train.models.card import TrainingData
 
@@ -71,17 +71,16 @@ class TrainingSet:
     def without(self, designs: np.ndarray) -> "TrainingSet":
         return TrainingSet(self.cells.select(np.setdiff1d(np.arange(len(self.cells.nominal)), designs)), self.hash)
 
-    def source(
-        self, recipe: Recipe, run: Run, seed: int, device: torch.device
-    ) -> tuple[StoredCells, DistortionLaw | None]:
-        """Batches, and the law of whatever distortion has been taken out of them."""
+    def source(self, recipe: Recipe, run: Run, seed: int, device: torch.device) -> tuple[StoredCells, SketchLaw | None]:
+        """Batches, and the law of the sketches in them, if the recipe has one."""
         # A tile has no neighbours that a warp could pull in, and is registered when it is cut.
-        if not (recipe.fits_distortion and self.cells.periodic):
+        if not (recipe.sketches and self.cells.periodic):
             return StoredCells(self.cells, device), None
 
         def fitted() -> dict[str, torch.Tensor]:
-            law, draws = fit_distortion(self.cells, seed)
-            return {"mean": law.mean, "factor": law.factor, "draws": draws}
+            law, draws = fit_sketch(self.cells, seed)
+            return law.tensors() | {"draws": draws}
 
-        fit = run.once("distortion", fitted)
-        return StoredCells(self.cells, device, fit["draws"]), DistortionLaw(fit["mean"], fit["factor"])
+        fit = run.once("sketch", fitted)
+        law = SketchLaw.restore(fit)
+        return StoredCells(self.cells, device, law, fit["draws"]), law

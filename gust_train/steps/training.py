@@ -55,13 +55,21 @@ def tracked_training(out: Path, job: Job) -> Iterator[TrackedTraining]:
 
 
 def pretrain(
-    cells: Path | None, out: Path, *, recipe: str, resolution: int | None, solid: str | None, job: Job
+    cells: Path | None,
+    out: Path,
+    *,
+    recipe: str,
+    start: Path | None,
+    resolution: int | None,
+    solid: str | None,
+    job: Job,
 ) -> Model:
-    check_output_folder(out, OUTPUT_KIND, [cells] if cells else [])
+    check_output_folder(out, OUTPUT_KIND, [path for path in (cells, start) if path])
     given = read_cells(cells, solid=solid) if cells else None
+    parent = load_model(start, device=job.device) if start else None
     with tracked_training(out, job) as training:
         with blaming(cells):
-            model = pretraining.pretrain(given, recipe=recipe, resolution=resolution, job=training.job)
+            model = pretraining.pretrain(given, recipe=recipe, start=parent, resolution=resolution, job=training.job)
         training.save(model, out)
     return model
 

@@ -34,6 +34,11 @@ class Canvas:
     def holding(self, field: Tensor) -> "Canvas":
         return replace(self, field=field)
 
+    def repeating(self, window: Tensor) -> "Canvas":
+        """The lattice whose cells have this field."""
+        rows, columns = (torch.arange(-self.margin, size + self.margin) % size for size in window.shape[1:])
+        return self.holding(window[:, rows[:, None], columns])
+
     @property
     def shape(self) -> tuple[int, int]:
         """Of the window."""

@@ -73,9 +73,31 @@ TRAITS = {
 }
 
 
+# What these do, they do alike to every cell.
+_STEADY = (
+    *("outline_smoothing", "growth_before_blur", "horizontal_growth", "diagonal_growth", "underside_growth"),
+    *("crowding", "blur", "growth_after_blur", "opening", "closing", "shift_right", "shift_up"),
+)
+_RESHAPED_SHARE, _STEADY_REST = 0.75, 0.2
+
+
 def draw_codes(streams: Streams) -> Tensor:
     """`(processes, traits)`."""
     return torch.stack([trait.code(streams.fork(name)) for name, trait in TRAITS.items()], dim=1)
+
+
+def partly_reshaped(designs: Canvas, codes: Tensor, streams: Streams) -> tuple[Canvas, Tensor]:
+    """Most designs rounded and grown, with little left for their process to do but what varies from cell to cell.
+
+    That is how fine-tuning shows unit cells to the network. The others stand for tiles, which it shows as drawn.
+    """
+    chosen, draws = streams.uniform("reshaped") < _RESHAPED_SHARE, Draws(streams, streams)
+    sigma, one = 0.3 + 1.9 * streams.uniform("sigma") ** 2, torch.ones_like(codes[:, 0])
+    designs = apply_to(chosen, designs, draws, edges.blur, sigma=sigma, stretch=one, level=one / 2)
+    designs = edges.grow(designs, draws, amount=0.5 * sigma * chosen * draws.normal("growth"))
+    steady = chosen[:, None] & codes.new_tensor([name in _STEADY for name in TRAITS]).bool()
+    rest = _STEADY_REST * (streams.uniform("rest", len(TRAITS)) < 0.4)
+    return designs, torch.where(steady, rest * codes, codes)
 
 
 def typical_code() -> Tensor:

@@ -56,8 +56,8 @@ def test_a_mean_shift_and_scatter_of_growth_are_told_apart():
     assert law.mean[ORDERS**2] == pytest.approx(1.3, abs=0.1)
     assert law.factor[-1].norm() == pytest.approx(0.3, rel=0.3)
     assert law.rms_displacement < 0.15
-    assert law.mean[-1] == 0
-    assert draws[..., -1].mean() == pytest.approx(0, abs=0.05)
+    assert law.mean[-1] == pytest.approx(0.8, abs=0.15)
+    assert draws[..., -1].mean() == pytest.approx(float(law.mean[-1]), abs=0.05)
 
 
 def test_perfect_copies_have_no_distortion():

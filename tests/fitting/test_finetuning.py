@@ -81,10 +81,20 @@ def test_other_data_or_settings_do_not_resume(printed, tmp_path):
     assert len(list(tmp_path.iterdir())) == 3
 
 
+def test_pretraining_goes_on_from_a_prior_of_its_own_recipe(printed):
+    prior, job = gust.load_model("prior"), gust.Job(steps=2, batch=2, learning_rate=1e-6)
+    onward = gust.pretrain(printed, start=prior, resolution=32, job=job)
+    assert onward.card.parent == prior.version()
+    before, after = (model.tensors()["noise_net.stem.weight"] for model in (prior, onward))
+    assert 0 < (after - before).abs().max() < 1e-4
+    with pytest.raises(gust.InputError, match="not a prior of the recipe 'paper'"):
+        gust.pretrain(printed, start=prior, recipe="paper", resolution=32, job=job)
+
+
 def test_the_papers_recipe_pretrains_fine_tunes_and_samples(printed):
     job = gust.Job(steps=2, batch=2)
     model = tuned(printed, start=gust.pretrain(printed, recipe="paper", resolution=32, job=job), job=job)
-    assert (model.card.training["recipe"], model.evaluations, model.distortion) == ("paper", 1000, None)
+    assert (model.card.training["recipe"], model.evaluations, model.sketch) == ("paper", 1000, None)
     assert model.card.training["learning_rate"] == 8e-4
     assert model.with_evaluations(3).sample(printed.select(0), 2).fabricated.shape == (2, 32, 32)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from gust_train.synthesis.family import TRAITS, draw_codes, fabricate, typical_code
+from gust_train.synthesis.family import TRAITS, draw_codes, fabricate, partly_reshaped, typical_code
 from gust_train.synthesis.library import Library
 
 from .shapes import CPU, LOPSIDED, canvas_of, streams_for
@@ -53,6 +53,17 @@ def test_a_code_of_zeros_prints_the_design():
 @pytest.mark.parametrize("name", TRAITS)
 def test_every_trait_changes_the_cells(name):
     assert not torch.equal(cells_with(name, SHAPES.get(name))[1], cells_with(SHAPES.get(name))[1])
+
+
+def test_a_reshaped_design_keeps_the_scatter_of_its_process_and_loses_most_of_its_growth():
+    streams, names = streams_for(200), list(TRAITS)
+    designs, codes = Library(3, 0, CPU).draw(streams, 32), draw_codes(streams)
+    reshaped, milder = partly_reshaped(designs, codes, streams.fork("reshaping"))
+    changed = (reshaped.field != designs.field).any(2).any(1)
+    assert changed.float().mean() == pytest.approx(0.75, abs=0.1)
+    assert torch.equal(milder[~changed], codes[~changed])
+    assert torch.equal(milder[:, names.index("holes")], codes[:, names.index("holes")])
+    assert milder[changed, names.index("growth_after_blur")].abs().max() <= 0.2
 
 
 def test_a_pretraining_cell_does_not_depend_on_its_batch():

@@ -1,0 +1,38 @@
+"""A sketch is a design as the network sees it: reshaped as the process does on average, then distorted."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from gust_train.diffusion.distortion import DistortionLaw, distorted
+from gust_train.diffusion.reshaping import Reshaping
+from gust_train.randomness import Streams
+from gust_train.synthesis.canvas import Canvas
+
+PREFIX = "sketch."
+
+
+@dataclass(frozen=True)
+class SketchLaw:
+    reshaping: Reshaping
+    distortion: DistortionLaw
+
+    @classmethod
+    def restore(cls, tensors: dict[str, Tensor]) -> "SketchLaw":
+        def under(part: str) -> dict[str, Tensor]:
+            start = f"{PREFIX}{part}."
+            return {name.removeprefix(start): value for name, value in tensors.items() if name.startswith(start)}
+
+        return cls(Reshaping(**under("reshaping")), DistortionLaw(**under("distortion")))
+
+    def draw(self, designs: Canvas, design: Tensor, streams: Streams) -> Canvas:
+        """A sketch for each stream. A tile is not a cell, so of a cell's distortion it gets the mean growth alone."""
+        reshaped = self.reshaping.applied(designs)[design]
+        if not designs.periodic:
+            return reshaped.holding(reshaped.field + self.distortion.mean[-1].item())
+        return distorted(reshaped, self.distortion.draw(streams))
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{PREFIX}{part}.{name}": value for part, law in vars(self).items() for name, value in vars(law).items()
+        }

@@ -1,0 +1,25 @@
+"""Fitting the law of sketches: first the reshaping, then the distortions that remain."""
+
+from torch import Tensor
+
+from gust_train.baselines.thinning import thinned
+from gust_train.diffusion.distortion_fit import fit_distortion
+from gust_train.diffusion.reshaping_fit import fit_reshaping
+from gust_train.diffusion.sketch import SketchLaw
+from gust_train.geometry.cellset import CellSet
+
+_SCOUTED_DESIGNS, _SCOUTS, _REGISTERED = 16, 4, 512
+# In pixels. Carrying a cell back onto its design blurs it by about as much.
+_NEGLIGIBLE_DISPLACEMENT = 0.5
+
+
+def fit_sketch(cells: CellSet, seed: int) -> tuple[SketchLaw, Tensor]:
+    """The law, and for each cell a few draws of its own distortion."""
+    scouted, _ = fit_distortion(thinned(cells, seed, most_designs=_SCOUTED_DESIGNS, most_cells=_SCOUTS), seed)
+    part, warps = thinned(cells, seed), None
+    if scouted.rms_displacement > _NEGLIGIBLE_DISPLACEMENT:
+        part = thinned(part, seed, most_cells=_REGISTERED // len(part.nominal))
+        warps = fit_distortion(part, seed)[1].mean(1)
+    reshaping = fit_reshaping(part, warps, seed)
+    distortion, draws = fit_distortion(cells, seed, reshaping)
+    return SketchLaw(reshaping, distortion), draws
