@@ -40,12 +40,13 @@ SIZES = {
         test_designs=2,
         samples=8,
     ),
-    # On a CPU, the paper's batch would leave it a hundred steps, and its 1,000 evaluations take a minute a sample.
+    # On a CPU the paper's network would get a few hundred steps, and take a minute a sample. With pixels folded as
+    # ours are, and attention at the coarse scales alone, it gets forty times as many.
     "laptop": StudySize(
-        paper=replace(PAPER, evaluations=20),
-        pretraining=Job(minutes=40),
-        finetuning=Job(minutes=8),
-        paper_batch=8,
+        paper=replace(PAPER, architecture=replace(PAPER.architecture, fold=2, attention_from=2), evaluations=50),
+        pretraining=Job(minutes=12),
+        finetuning=Job(minutes=4),
+        paper_batch=16,
         test_designs=8,
         samples=128,
     ),
