@@ -35,6 +35,8 @@ def cut_cells(patch: Patch, pose: Pose, grid: int, resolution: int, blur: float,
     # Blur rounds corners and thins fine struts. Taking off as much again undoes that to first order, and leaves a
     # straight edge at half intensity.
     sharp = 2 * smooth - cv2.GaussianBlur(smooth, (0, 0), float(np.hypot(smoothing, min(blur, 2 / FINE) * cell)))
+    if patch.mottled:
+        sharp = smooth
     centres = pixel_centres(grid / 2, grid * resolution)
     places = (
         [centres] if walls is None else [centres + side * walls.at(centres).astype(np.float32) for side in (-0.5, 0.5)]

@@ -11,7 +11,8 @@ from gust_train.imaging.pose import FINE, Pose, pixel_centres
 
 CLIPPED = 0.985
 
-_LEAST_PIXELS = 4
+_LEAST_PIXELS, _LEAST_IN_A_HOLE = 8, 3
+_MARGIN = 8
 
 
 def blur_of_cells(edges: Edges, pose: Pose, grid: int) -> np.ndarray:
@@ -33,17 +34,20 @@ def odd_shades(patch: Patch, pose: Pose, field: np.ndarray, grid: int, blur: flo
 
     A filled hole looks like solid and a missing strut like ground. Only a patch that looks like neither is a fault.
     """
-    points = pose.to_photo(pixel_centres(grid / 2, grid * FINE))
+    points = pose.to_photo(pixel_centres(grid / 2 + _MARGIN / FINE, grid * FINE + 2 * _MARGIN))
     shade, brightest = (cv2.blur(patch.sample(layer, points), (2, 2)) for layer in (patch.shade, patch.brightest))
-    depth = np.tile(field, (grid, grid))
+    depth = np.pad(np.tile(field, (grid, grid)), _MARGIN)
     # Wider than the grey that blur alone leaves along an edge or in a narrow gap.
     brush = disc(4 * np.hypot(blur * FINE, 0.5) + 2.5)
 
     def broad(mask: np.ndarray) -> np.ndarray:
         return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, brush, borderValue=0) > 0
 
+    def count(mask: np.ndarray) -> np.ndarray:
+        return folded(mask[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], grid).sum(axis=(2, 3))
+
     def cells(mask: np.ndarray) -> np.ndarray:
-        return folded(mask, grid).sum(axis=(2, 3)) >= _LEAST_PIXELS
+        return count(mask) >= _LEAST_PIXELS
 
     def mottle(phase: np.ndarray, level: int) -> float:
         core = cv2.erode(phase.view(np.uint8), brush) > 0
@@ -59,12 +63,14 @@ def odd_shades(patch: Patch, pose: Pose, field: np.ndarray, grid: int, blur: flo
     ripple = cv2.dilate(np.abs(shade - cv2.GaussianBlur(shade, (0, 0), 1)), np.ones((3, 3), np.uint8))
     grey &= ripple < 0.03 + 1.5 * min(max(of_solid, of_ground), 0.05)
     if patch.dark:
-        bright = broad(shade < -max(0.1, 4 * of_ground))
-        glare = cells(bright & (depth > -3)) | cells(grey & (depth > 1))
+        bright = broad(shade < -max(0.15, 4 * of_ground)) | highlights
+        glare = cells(bright & (depth > -3)) | (
+            count(grey & (depth > 1)) >= _LEAST_PIXELS + count(grey & (depth < 0)) / 4
+        )
     else:
         # On a light solid, glare does harm only where it spills over an edge.
         bright = broad(shade > 1 + max(0.15, 4 * of_solid))
         glare = cells(bright & (depth < -1.5))
-    holes = cells(grey & (depth < -1))
+    holes = count(grey & (depth < -1)) >= _LEAST_IN_A_HOLE
     glare |= holes & cells(bright | highlights)
     return glare, holes & ~glare

@@ -15,8 +15,8 @@ from gust_train.imaging.rim import Rim
 _FITTED_POINTS = 3000
 # Fine pixels. Nearer to the frame, edges are the frame's.
 _BORDER = 4
-# Fine pixels by which a printer may plausibly set a lattice askew in its frame.
-_ASKEW = 1.5
+# Fine pixels by which a printer may plausibly set a lattice off centre, and askew, in its frame.
+_OFF_CENTRE, _ASKEW = 1.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ def fit_lattice(start: Pose, growth: float, rim: Rim, edges: Edges, field: np.nd
 
     def agrees(pose: Pose) -> bool:
         apart = FINE * (pose.to_block(free.pose.to_photo(probes)) - probes)
-        return bool(np.sqrt(2 * np.mean(apart**2)) < _ASKEW + 2 * doubt)
+        shift, strain = np.linalg.norm(apart.mean(axis=0)), np.sqrt(apart.var(axis=0).sum())
+        return bool(shift < _OFF_CENTRE + 2 * doubt and strain < _ASKEW + 2 * doubt)
 
     if rim.straight:
         centred = _centred(start, rim)

@@ -69,7 +69,7 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
                 fields = [each.strip() for each in row]
                 if set(COLUMNS) <= set(names := [each.lower() for each in fields]):
                     header = names
-                elif header and any(fields) and not fields[0].startswith("#"):
+                elif header and any(fields) and not (fields[0].startswith("#") and not any(fields[1:])):
                     if any(fields[len(header) :]):
                         raise InputError(f"Line {reader.line_num} has too many fields. Put spaces within a value.")
                     record = dict(zip(header, fields, strict=False))

@@ -14,6 +14,8 @@ from gust_train.imaging.search import Outline, reduced
 USUAL_FRAME = 0.3
 """In cells. It serves for scale until the lattice is found."""
 
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -40,13 +42,11 @@ class Patch:
         # In strips, since floats for a whole crop take longer to allocate than to fill.
         strips = [crop[top : top + 64 * factor] for top in range(0, len(crop) - factor + 1, 64 * factor)]
         light = np.concatenate([reduced(linear_light(each, photo.white, photo.linear), factor) for each in strips])
-        # A weighted sum of colours is still linear in the share of solid.
-        contrast = outline.solid - outline.ground
-        weights = (contrast / max(np.abs(contrast).sum(), 1e-9)).astype(np.float32)
+        weights = _weights(outline.solid, outline.ground).astype(np.float32)
         picture = light * weights[0] if light.ndim == 2 else cv2.transform(light, weights[None])
         brightest = light if light.ndim == 2 else np.maximum.reduce(cv2.split(light))
 
-        dark = bool(contrast.sum() < 0)
+        dark = bool(weights.sum() < 0)
         # Only at full size can a dim part of a light solid be told from a narrow gap.
         halving = max(1, round(cell / factor / FINE / (1 if dark else 2)))
         small = cv2.resize(picture, None, fx=1 / halving, fy=1 / halving, interpolation=cv2.INTER_AREA)
@@ -67,3 +67,14 @@ class Patch:
         return cv2.remap(
             layer, x.astype(np.float32), y.astype(np.float32), interpolation, borderMode=cv2.BORDER_REPLICATE
         )
+
+
+def _weights(solid: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Of the colours, so that their sum is higher in solid. Any such sum is still linear in the share of solid."""
+    contrast = solid - ground
+    if len(contrast) == 3:
+        darker, lighter = sorted([_LUMINANCE @ solid, _LUMINANCE @ ground])
+        # Cameras and JPEG keep brightness sharper than colour, so it serves wherever it is enough.
+        if lighter > 1.5 * darker:
+            return np.sign(_LUMINANCE @ contrast) * _LUMINANCE
+    return contrast / max(np.abs(contrast).sum(), 1e-9)

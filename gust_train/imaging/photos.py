@@ -61,11 +61,13 @@ class Photo:
 
 def read_photo(path: Path, linear: bool = False) -> Photo:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and then scrambles one that lies on its side.
+        with path.open("rb") as stream, Image.open(stream, formats=_FORMATS) as image:
             _check_size(*image.size)
+            deep = _has_deep_colour(image)
             focal = _focal_pixels(image)
             linear = linear or image.info.get("gamma") == 1
-            return Photo.of(_deep_colour(path, image) if _has_deep_colour(image) else _upright(image), focal, linear)
+            return Photo.of(_deep_colour(path, image) if deep else _upright(image), focal, linear)
     except InputError:
         raise
     except Image.DecompressionBombError:

@@ -27,6 +27,8 @@ class Placing:
     """Upright, for the first of `matches`."""
     matches: list[Match]
     mark: int | None
+    chance: float
+    """The share of the mean cell's variance that is only the scatter of its few cells."""
 
 
 def place(photo: Photo, outline: Outline, library: Library, settings: Settings, told: Correction) -> Placing | None:
@@ -50,12 +52,12 @@ def place(photo: Photo, outline: Outline, library: Library, settings: Settings, 
         pose = rim.pose.then(np.diag(1 / period.cell))
         mark = find_mark(patch, rim, half - grid / 2 * float(period.cell.mean()))
         matches = recognise(pose, mark)
-        tried.append((matches[0].unexplained - period.repetition, pose, mark, matches))
+        tried.append((matches[0].unexplained - period.repetition, pose, mark, matches, period.repetition))
     if not tried:
         return None
-    _, pose, mark, matches = min(tried, key=lambda each: each[0])
+    _, pose, mark, matches, repetition = min(tried, key=lambda each: each[0])
     first = matches[0]
-    placing = Placing(patch, edges, rim, fitted(pose, first), matches, mark)
+    placing = Placing(patch, edges, rim, fitted(pose, first), matches, mark, (1 / repetition - 1) / grid**2)
     if rim.straight:
         return placing
     # The corners of a rough rim smear the mean cell, so it is judged again.

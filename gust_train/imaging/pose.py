@@ -62,7 +62,8 @@ class Pose:
 
     def to_photo(self, points: np.ndarray) -> np.ndarray:
         straight = projected(np.linalg.inv(self.homography), points)
-        squared = self.lens * _squared(straight)
+        # Beyond this a negative lens folds the picture over, and has no inverse.
+        squared = np.maximum(self.lens * _squared(straight), -0.14)
         ratio = np.ones_like(squared)
         for _ in range(3):
             ratio -= (ratio + squared * ratio * ratio * ratio - 1) / np.maximum(1 + 3 * squared * ratio * ratio, 0.1)

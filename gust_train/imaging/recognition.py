@@ -112,7 +112,7 @@ _OFFSETS = fft.fftfreq(FINE, 1 / FINE)
 
 
 def _compare(view: np.ndarray, grown: np.ndarray, mean: float) -> tuple[np.ndarray, float, float, float, float]:
-    """Shift, growth, cost, misfit and unexplained share, from the spectra of a centred picture and of a design's growths."""
+    """The last five fields of a `Match`, from the spectra of a centred picture and of a design's growths."""
     power = _WEIGHTS * np.abs(view) ** 2
     variance, steepness = power.sum() + 1e-6, (power * _SQUARED).sum() + 1e-6
     # The design at the picture's own volume fraction serves to find the shift.

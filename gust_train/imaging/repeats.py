@@ -15,7 +15,7 @@ from gust_train.imaging.sighting import Reading
 _SIDE = 32
 _LEAST_CORRELATION = 0.8
 # Fine pixels between the edges in two photos of one block.
-_MOST_APART = 0.35
+_MOST_APART = 0.3
 # Fine pixels. Cells that have been cut to 0 and 1 carry the noise of rounding too.
 _LEAST_SCATTER, _LEAST_CUT_SCATTER = 0.08, 0.15
 
@@ -94,7 +94,7 @@ def _same_scatter(one: np.ndarray, other: np.ndarray, places: np.ndarray, grid: 
     sizes = np.sqrt(np.square(scatter).sum(axis=(1, 2)) / steepness)
     correlation = np.vdot(*scatter) / steepness / (sizes.prod() + 1e-12)
     apart = np.sqrt(np.square(pair[0] - pair[1]).sum() / steepness)
-    return bool(sizes.min() > least and correlation > _LEAST_CORRELATION and apart < max(sizes.max() / 2, _MOST_APART))
+    return bool(sizes.min() > least and correlation > _LEAST_CORRELATION and apart < max(sizes.max() / 4, _MOST_APART))
 
 
 def _repeatability(one: np.ndarray, other: np.ndarray) -> Repeatability:

@@ -6,10 +6,12 @@ import numpy as np
 
 from gust_train.geometry.block import Block
 from gust_train.imaging.adjustment import PERSPECTIVE_AND_LENS, adjust
-from gust_train.imaging.edges import Edges
+from gust_train.imaging.edges import Edges, sectors
 from gust_train.imaging.patch import Patch
 from gust_train.imaging.pose import FINE, ORIENTATIONS, Pose, orientation_matrix
 
+# Fine pixels.
+_REACHES = [8, 5, 3, 2, 1.2, 0.8, 0.8]
 _MOST_ROUGHNESS = 0.2
 _LEAST_POINTS_A_SIDE = 12
 
@@ -27,25 +29,29 @@ def fit_rim(rough: Pose, half: float, edges: Edges) -> Rim:
         across = np.abs(points[:, :1]) > np.abs(points[:, 1:])
         return FINE * (np.abs(points).max(axis=1) - half), np.sign(points) * np.hstack([across, ~across])
 
-    def facing_out(pose: Pose, within: float) -> Edges:
-        points, seen = edges.on(pose)
-        distances, normals = square(points)
-        return edges[(np.abs(distances) < within) & (np.einsum("ij,ij->i", seen, normals) > 0.95)][:2000]
-
-    near = facing_out(rough, 8)
-    if len(near.points) < 4 * _LEAST_POINTS_A_SIDE:
+    points, seen = edges.on(rough)
+    distances, normals = square(points)
+    near = edges[(np.abs(distances) < _REACHES[0]) & (np.einsum("ij,ij->i", seen, normals) > 0.95)][:2000]
+    sides = sectors(square(rough.to_block(near.points))[1]) // 2 if len(near.points) else np.zeros(0, int)
+    if np.bincount(sides, minlength=4).min() < _LEAST_POINTS_A_SIDE:
         return Rim(rough, half, straight=False)
-    fit = adjust(rough, near, square, PERSPECTIVE_AND_LENS, [8, 5, 3, 2, 1.2, 0.8, 0.8])
+    fit = adjust(rough, near, square, PERSPECTIVE_AND_LENS, _REACHES)
+    # Without a frame, a strut that runs just inside the rim can outnumber the cut ends that form it.
+    outermost = np.array([np.percentile(fit.residuals[sides == side], 90) for side in range(4)])[sides]
+    if (behind := (outermost > 1) & (fit.residuals < outermost / 2)).any():
+        near, sides = near[~behind], sides[~behind]
+        fit = adjust(rough, near, square, PERSPECTIVE_AND_LENS, _REACHES)
     points = fit.pose.to_block(near.points)
-    straight = True
-    for axis, sign in ((0, -1), (0, 1), (1, -1), (1, 1)):
-        on_side = (sign * points[:, axis] > np.abs(points[:, 1 - axis])) & (np.abs(fit.residuals) < 3)
-        straight &= bool(
+
+    def is_straight(side: int) -> bool:
+        on_side = (sides == side) & (fit.residuals > -3)
+        return bool(
             on_side.sum() >= _LEAST_POINTS_A_SIDE
             and np.percentile(np.abs(fit.residuals[on_side]), 68) < _MOST_ROUGHNESS
-            and np.ptp(points[on_side, 1 - axis]) > half
+            and np.ptp(points[on_side, 1 - side % 2]) > half
         )
-    return Rim(fit.pose if straight else rough, half, straight)
+
+    return Rim(fit.pose, half, straight=True) if all(map(is_straight, range(4))) else Rim(rough, half, straight=False)
 
 
 def find_mark(patch: Patch, rim: Rim, frame: float) -> int | None:

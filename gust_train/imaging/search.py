@@ -1,7 +1,9 @@
 """Shapes that may be blocks, found in a small copy of the photo."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,16 +27,25 @@ class Outline:
     ground: np.ndarray
     holes: int
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return self.corners.mean(axis=0)
 
-    @property
+    @cached_property
     def side(self) -> float:
         return float(np.sqrt(cv2.contourArea(self.corners.astype(np.float32))))
 
     def holds(self, point: np.ndarray) -> bool:
         return cv2.pointPolygonTest(self.corners.astype(np.float32), tuple(map(float, point)), False) >= 0
+
+
+class _Shape(NamedTuple):
+    box: Sequence[int]
+    contour: np.ndarray
+    holes: int
+    surrounds: bool
+    """Whether one hole is a large part of it."""
+    mask: np.ndarray
 
 
 class SmallCopy:
@@ -47,24 +58,30 @@ class SmallCopy:
             pixels = (255 * (encoded(shares) if photo.linear else shares)).round().astype(np.uint8)
         self.pixels = pixels
         """sRGB, uint8."""
+        self._settled = np.zeros(pixels.shape[:2], np.uint8)
 
-    def outlines(self, grid: int) -> Iterator[Outline]:
+    def settle(self, outline: Outline) -> None:
+        """Look no further where this lies."""
+        cv2.fillConvexPoly(self._settled, (outline.corners / self.factor).astype(np.int32), 1)
+
+    def outlines(self, grid: int, gap: float = 0.0) -> Iterator[Outline]:
         """Four-sided shapes with holes all over them, lighter, darker or of another colour than their ground.
 
-        A block turns up once for each threshold that sets it apart, likeliest threshold first.
+        A block turns up once for each threshold that sets it apart, likeliest threshold first, until it is settled.
+        Pieces count as one shape across a `gap`, a share of the photo's shorter side.
         """
-        for mask in self._masks():
-            contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-            if hierarchy is None:
-                continue
-            parents = hierarchy[0, :, 3]
-            for index in np.flatnonzero(parents < 0).tolist():
-                corners = _four_corners(contours[index], grid * _LEAST_PIXELS_A_CELL)
-                if corners is None:
+        least_side = grid * _LEAST_PIXELS_A_CELL
+        for above in self._masks():
+            shapes = [shape for mask in (1 - above, above) for shape in _shapes(mask, least_side, gap)]
+            # A block must be settled before its own holes are tried, and before the table that it lies on.
+            shapes.sort(key=lambda shape: (shape.surrounds, -min(shape.box[2:])))
+            for (left, top, width, height), contour, holes, _, mask in shapes:
+                if self._settled[top + height // 2, left + width // 2]:
                     continue
-                holes = sum(cv2.contourArea(contours[hole]) > 4 for hole in np.flatnonzero(parents == index).tolist())
+                if (corners := _four_corners(contour, least_side)) is None:
+                    continue
                 seen, solid = self._straightened(self.pixels, corners), self._straightened(mask, corners) > 0
-                if _is_pierced(solid):
+                if _is_pierced(solid) and _stands_out(seen[solid], seen[~solid]):
                     yield self._outline(corners, seen[solid], seen[~solid], holes)
 
     def outline_at(self, corners: np.ndarray) -> list[Outline]:
@@ -95,7 +112,7 @@ class SmallCopy:
                     mask = (channel > level).view(np.uint8)
                     # A level inside the noise of a plain ground gives nothing but specks.
                     if np.mean(mask[::8, 1:] != mask[::8, :-1]) < 0.2:
-                        yield from (1 - mask, mask)
+                        yield mask
 
     @staticmethod
     def _straightened(picture: np.ndarray, corners: np.ndarray, side: int = 96) -> np.ndarray:
@@ -125,9 +142,19 @@ def _otsu(values: np.ndarray) -> float:
     return float(values[above].mean() + values[~above].mean()) / 2 if 0 < above.mean() < 1 else level
 
 
+def _shapes(mask: np.ndarray, least_side: int, gap: float) -> Iterator[_Shape]:
+    bridge = np.ones((round(gap * min(mask.shape)) | 1,) * 2, np.uint8)
+    joined = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, bridge) if gap else mask
+    contours, hierarchy = cv2.findContours(joined, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    parents = hierarchy[0, :, 3] if contours else np.zeros(0)
+    for index in np.flatnonzero(parents < 0).tolist():
+        if min((box := cv2.boundingRect(contours[index]))[2:]) >= least_side:
+            holes = np.array([cv2.contourArea(contours[hole]) for hole in np.flatnonzero(parents == index).tolist()])
+            surrounds = holes.max(initial=0) > 0.25 * cv2.contourArea(contours[index])
+            yield _Shape(box, contours[index], int((holes > 4).sum()), surrounds, mask)
+
+
 def _four_corners(contour: np.ndarray, least_side: float) -> np.ndarray | None:
-    if min(cv2.boundingRect(contour)[2:]) < least_side:
-        return None
     hull = cv2.convexHull(contour).astype(np.float32)
     if len(hull) < 4:
         return None
@@ -152,3 +179,8 @@ def _is_pierced(solid: np.ndarray) -> bool:
     """Whether both phases show in nearly all parts of the middle: not so for a hole, or a table with a block on it."""
     shares = solid[12:-12, 12:-12].reshape(3, 24, 3, 24).mean(axis=(1, 3))
     return int(((shares > 0.005) & (shares < 0.995)).sum()) >= 7
+
+
+def _stands_out(solid: np.ndarray, ground: np.ndarray) -> bool:
+    """Noise about a threshold is pierced too."""
+    return bool(np.abs(np.median(solid[::3], axis=0) - np.median(ground[::3], axis=0)).max() >= _LEAST_CONTRAST)

@@ -1,5 +1,8 @@
 """Everything that one photo shows."""
 
+from collections.abc import Callable, Iterable
+from itertools import chain
+
 import cv2
 import numpy as np
 
@@ -8,16 +11,17 @@ from gust_train.imaging.overrides import Correction, Corrections
 from gust_train.imaging.photos import Photo
 from gust_train.imaging.placing import Placing, place
 from gust_train.imaging.pose import FINE, Pose, pixel_centres
-from gust_train.imaging.recognition import Library, Match
+from gust_train.imaging.recognition import Library
 from gust_train.imaging.search import Outline, SmallCopy
 from gust_train.imaging.settings import Settings
 from gust_train.imaging.sighting import Sighting, Survey
+from gust_train.imaging.verdict import refusal, reservations
 
-# A block matches no design if the best leaves this share of its mean cell unexplained, or has this cost.
-_MOST_UNEXPLAINED, _MOST_COST = 0.3, 2.5
-_LEAST_LEAD = 1.15
 _MOST_FAILURES, _MOST_FAILURES_AT_A_PLACE = 40, 3
+_GAPS = (0, 0.02, 0.08)
 _OVERVIEW_SIDE, _PICTURE_SIDE = 640, 560
+
+Found = list[tuple[Outline, Sighting]]
 
 
 def survey_photo(survey: Survey, photo: Photo, library: Library, settings: Settings, told: Corrections) -> None:
@@ -31,22 +35,12 @@ def survey_photo(survey: Survey, photo: Photo, library: Library, settings: Setti
         placing = place(photo, outline, library, settings, correction)
         return _sighting(photo, placing, library, settings, correction) if placing else None
 
-    found: list[tuple[Outline, Sighting]] = []
-    failed: list[Outline] = []
     given = [outline for corners in told.corners for outline in small.outline_at(corners)]
-    for outline in [*given, *small.outlines(grid)]:
-        rivals = [each for each in found if each[0].holds(outline.centre) or outline.holds(each[0].centre)]
-        tries = sum(_same_place(outline, each) for each in failed)
-        if any(sighting.reading for _, sighting in rivals) or tries >= _MOST_FAILURES_AT_A_PLACE:
-            continue
-        sighting = sight(outline, Correction())
-        if sighting is None or sighting.reading is None:
-            failed.append(outline)
-        if sighting and (sighting.reading or not rivals):
-            found = [each for each in found if not any(each is rival for rival in rivals)] + [(outline, sighting)]
-        if len(failed) >= _MOST_FAILURES:
+    # A lattice with broken struts and no frame is in pieces, so gaps are bridged if nothing is found without.
+    for gap in _GAPS:
+        found, failed = _sift(chain(given, small.outlines(grid, gap)), lambda each: sight(each, Correction()), small)
+        if found:
             break
-
     for number, (outline, sighting) in enumerate(_in_reading_order(found), 1):
         if number in told.blocks:
             sighting = sight(outline, told.of(number)) or sighting
@@ -55,17 +49,38 @@ def survey_photo(survey: Survey, photo: Photo, library: Library, settings: Setti
     survey.problem = _problem(found, failed, told, grid)
 
 
+def _sift(
+    outlines: Iterable[Outline], sight: Callable[[Outline], Sighting | None], small: SmallCopy
+) -> tuple[Found, list[Outline]]:
+    """One sighting for each place that has a lattice, and the outlines that gave no cells."""
+    found: Found = []
+    failed: list[Outline] = []
+    for outline in outlines:
+        rivals = [each for each in found if _overlap(each[0], outline)]
+        tries = sum(_same_place(outline, each) for each in failed)
+        if tries >= _MOST_FAILURES_AT_A_PLACE or any(sighting.reading for _, sighting in rivals):
+            continue
+        sighting = sight(outline)
+        if sighting and sighting.reading:
+            small.settle(outline)
+            found = [each for each in found if not _overlap(each[0], outline)] + [(outline, sighting)]
+            continue
+        failed.append(outline)
+        if sighting and not rivals:
+            found.append((outline, sighting))
+        if len(failed) >= _MOST_FAILURES + _MOST_FAILURES_AT_A_PLACE * len(found):
+            break
+    return found, failed
+
+
 def _sighting(photo: Photo, placing: Placing, library: Library, settings: Settings, told: Correction) -> Sighting:
     grid, pose, reading, notes = settings.grid, placing.lattice.pose, None, []
-    problem = None if told.design is not None else _doubt(placing.matches, library)
+    problem = None if told.design is not None else refusal(placing, library)
     if told.skip:
         problem = "Skipped by an override."
     if problem is None:
         reading, pose = read_block(photo, placing, library, settings, told)
-        twins = np.flatnonzero(library.first_listings == reading.design)
-        if len(twins) > 1 and told.design is None:
-            names = " and ".join(f"'{library.names[index]}'" for index in twins[:2])
-            notes.append(f"It matches two designs with the same pixels, {names}, and is filed under the first.")
+        notes += reservations(placing, library) if told.design is None else []
         if placing.patch.mottled:
             notes.append(
                 "Its solid is mottled, so edges are less exact and grey holes cannot be told. Light it from behind."
@@ -75,35 +90,29 @@ def _sighting(photo: Photo, placing: Placing, library: Library, settings: Settin
     return Sighting(0, cell_corners(pose, grid), _straightened(photo, pose, grid), reading, problem, notes)
 
 
-def _doubt(matches: list[Match], library: Library) -> str | None:
-    best, *others = matches
-    name = library.names[best.design]
-    if best.unexplained > _MOST_UNEXPLAINED or best.cost > _MOST_COST:
-        return f"It matches no design; the nearest is '{name}'. Add its design, or name one in the overrides."
-    if others and others[0].cost < _LEAST_LEAD * best.cost:
-        return f"It matches two designs, '{name}' and '{library.names[others[0].design]}'. Name one in the overrides."
-    return None
-
-
-def _problem(found: list[tuple[Outline, Sighting]], failed: list[Outline], told: Corrections, grid: int) -> str | None:
+def _problem(found: Found, failed: list[Outline], told: Corrections, grid: int) -> str | None:
     advice = "Check --grid, and show each block whole, in focus and clear of others, on a plain ground."
     if not found:
         return f"No block of {grid} × {grid} cells was found. {advice}"
     if missing := [number for number in told.blocks if number > len(found)]:
         return f"The overrides name block {missing[0]}, and it shows only {len(found)}. Correct the number."
     for outline in failed:
-        apart = not any(outline.holds(each.centre) or each.holds(outline.centre) for each, _ in found)
+        apart = not any(_overlap(outline, each) for each, _ in found)
         if apart and outline.holes >= grid**2 / 2:
             x, y = outline.centre
             return f"The shape at x = {x:.0f}, y = {y:.0f} has no lattice of {grid} × {grid} cells. {advice}"
     return None
 
 
+def _overlap(one: Outline, other: Outline) -> bool:
+    return one.holds(other.centre) or other.holds(one.centre)
+
+
 def _same_place(one: Outline, other: Outline) -> bool:
     return bool(np.linalg.norm(one.centre - other.centre) + abs(one.side - other.side) < 0.2 * one.side)
 
 
-def _in_reading_order(found: list[tuple[Outline, Sighting]]) -> list[tuple[Outline, Sighting]]:
+def _in_reading_order(found: Found) -> Found:
     left, ordered = sorted(found, key=lambda each: each[0].centre[1]), []
     while left:
         top = left[0][0]

@@ -10,6 +10,7 @@ from gust_train.imaging.pose import FINE, Pose, pixel_centres, projected
 
 # Fine pixels of taper that a flat view of a real block may show.
 _LEAST_TAPER = 0.15
+_TILT_DOUBT = 0.15
 _LEAST_SIGNIFICANCE, _LEAST_POINTS = 6, 200
 _DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(4) * np.pi / 4])
 # A steep view: the foreshortening, and the fine pixels of wall, that no printer's own lopsidedness reaches.
@@ -44,10 +45,12 @@ def walls_by_camera(lattice: Lattice, grid: int, focal_pixels: float, thickness:
     inverse = np.linalg.inv(pose.homography)
     taper = FINE * (grid / 2) ** 2 * float(np.hypot(*inverse[2, :2]) / abs(inverse[2, 2]))
     tilted = taper > max(_LEAST_TAPER, 2.5 * lattice.doubt)
-    below = focal**2 * horizon[:2] / horizon[2] if tilted else np.zeros(2)
-    distance = (
-        np.hypot(focal, np.linalg.norm(projected(inverse, np.zeros(2)))) * pose.half_diagonal / pose.cell_pixels()
-    )
+    centre, below = projected(inverse, np.zeros(2)), np.zeros(2)
+    if tilted:
+        below = focal**2 * horizon[:2] / horizon[2]
+        # A lens tapers a block much as a tilt does, so the tilt is known only roughly. The block gets the doubt.
+        below *= np.clip(centre @ below / (below @ below), 1 - _TILT_DOUBT, 1 + _TILT_DOUBT)
+    distance = np.hypot(focal, np.linalg.norm(centre)) * pose.half_diagonal / pose.cell_pixels()
     return Walls(projected(pose.homography, below), thickness / float(distance), "from the focal length and thickness")
 
 

@@ -45,3 +45,14 @@ def overlap(found, true):
 def inner(cells):
     grid = round(len(cells) ** 0.5)
     return cells.reshape(grid, grid, *cells.shape[1:])[1:-1, 1:-1].reshape(-1, *cells.shape[1:])
+
+
+def only_reading(result):
+    ((_, _, reading),) = result.counted()
+    return reading
+
+
+def assert_faithful(found, true):
+    assert found.shape == true.shape
+    assert overlap(found, true) >= 0.99
+    assert abs(found.mean() - true.mean()) < 0.005
