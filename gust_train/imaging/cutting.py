@@ -34,7 +34,9 @@ def cut_cells(patch: Patch, pose: Pose, grid: int, resolution: int, blur: float,
     smooth = cv2.GaussianBlur(patch.share.clip(-0.3 - 2 * noise, 1.3 + 2 * noise), (0, 0), smoothing)
     # Blur rounds corners and thins fine struts. Taking off as much again undoes that to first order, and leaves a
     # straight edge at half intensity.
-    sharp = 2 * smooth - cv2.GaussianBlur(smooth, (0, 0), float(np.hypot(smoothing, min(blur, 2 / FINE) * cell)))
+    sharp: np.ndarray = 2 * smooth - cv2.GaussianBlur(
+        smooth, (0, 0), float(np.hypot(smoothing, min(blur, 2 / FINE) * cell))
+    )
     if patch.mottled:
         sharp = smooth
     centres = pixel_centres(grid / 2, grid * resolution)
