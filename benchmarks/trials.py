@@ -18,7 +18,6 @@ PROCESSES = [*PRINTERS, "paper-target"]
 # Settings were tuned on designs of the seeds 11 and 12.
 TRAINING_SEED, TEST_SEED = 201, 202
 TEST_DESIGNS, TEST_CELLS = 12, 256
-_PRIOR_SEEDS = (0, 1)
 
 
 def fabricate(designs: CellSet, process: str, copies: int, seed: int, block_size: int) -> CellSet:
@@ -39,8 +38,7 @@ def true_cells(designs: CellSet, process: str) -> CellSet:
 @cache
 def unseen_designs() -> CellSet:
     """Simple shapes recur between seeds, so those of pretraining and fine-tuning are passed over."""
-    stacks = [stack for seed in _PRIOR_SEEDS for stack in library_designs(DEFAULT.designs, seed)]
-    stacks.append(gust.designs(15, seed=TRAINING_SEED).nominal)
+    stacks = [*library_designs(DEFAULT.designs, DEFAULT.pretraining.seed), gust.designs(15, seed=TRAINING_SEED).nominal]
     seen = {digest for stack in stacks for digest in CellSet(stack).design_hashes()}
     designs = gust.designs(3 * TEST_DESIGNS, seed=TEST_SEED)
     return designs.select(np.flatnonzero([digest not in seen for digest in designs.design_hashes()])[:TEST_DESIGNS])

@@ -48,7 +48,7 @@ DEFAULT = Recipe(
         average_power=30,
     ),
     finetuning=Schedule(
-        steps=450,
+        steps=300,
         batch=16,
         learning_rate=6e-4,
         optimizer="muon",

@@ -45,7 +45,7 @@ SIZES = {
     "laptop": StudySize(
         paper=replace(PAPER, architecture=replace(PAPER.architecture, fold=2, attention_from=2), evaluations=50),
         pretraining=Job(minutes=12),
-        finetuning=Job(minutes=4),
+        finetuning=Job(minutes=3),
         paper_batch=16,
         test_designs=8,
         samples=128,
