@@ -1,5 +1,7 @@
 """A trained denoiser, with its law of sketches if it has one, as a model."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from pydantic import TypeAdapter
@@ -11,6 +13,7 @@ from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.sampling import sample_cells
 from gust_train.diffusion.settings import Architecture
 from gust_train.diffusion.sketch import PREFIX, SketchLaw
+from gust_train.diffusion.tiling import WINDOW, draw_in_windows
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ModelCard
@@ -20,7 +23,6 @@ from gust_train.synthesis.canvas import Canvas
 
 KIND = "diffusion"
 MOST_EVALUATIONS = 1000
-LARGEST_TILE = 512
 
 
 class DiffusionModel(Model):
@@ -49,12 +51,14 @@ class DiffusionModel(Model):
 
     @torch.inference_mode()
     def draw(self, designs: CellSet, design: np.ndarray, streams: Streams) -> np.ndarray:
-        (height, width), stride = designs.shape, self.denoiser.architecture.stride
-        if max(height, width) > LARGEST_TILE:
-            raise InputError(
-                f"A tile of {height} × {width} pixels is over the limit of {LARGEST_TILE} a side. Cut it up."
-            )
-        canvas = Canvas.around(designs.nominal, self.device, periodic=designs.periodic)
+        draw = partial(self._draw_whole, design=design, periodic=designs.periodic)
+        if designs.periodic or max(designs.shape) <= WINDOW:
+            return draw(designs.nominal, streams)
+        return draw_in_windows(draw, designs.nominal, streams)
+
+    def _draw_whole(self, designs: np.ndarray, streams: Streams, *, design: np.ndarray, periodic: bool) -> np.ndarray:
+        (height, width), stride = designs.shape[1:], self.denoiser.architecture.stride
+        canvas = Canvas.around(designs, self.device, periodic=periodic)
         padding = (0, -width % stride, 0, -height % stride)
         canvas = canvas.holding(functional.pad(canvas.field, padding, mode="replicate"))
         chosen = torch.from_numpy(design)
