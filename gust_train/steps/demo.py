@@ -1,7 +1,9 @@
 """The whole job on a simulated printer, ending in a report that sets the prediction beside the truth."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -16,13 +18,14 @@ from gust_train.models.model import Model
 from gust_train.outputs import check_output_folder, replacing_folder
 from gust_train.reports.uncertainty import Truth, UncertaintyPage
 from gust_train.robust.uncertainty import Question, Uncertainty, uncertainties
+from gust_train.steps.demo_prints import print_and_photograph
 from gust_train.steps.quantification import write_results
 from gust_train.steps.training import tracked_training
 from gust_train.synthesis.simulation import synthesize
 
 OUTPUT_KIND = "demo"
 _PROCESS, _CELL_MM = "resin", 3.0
-_PRINTED_DESIGNS, _PRINTED_COPIES, _NEW_DESIGNS, _TRUE_COPIES = 12, 36, 4, 256
+_PRINTED_DESIGNS, _BLOCKS, _NEW_DESIGNS, _TRUE_COPIES = 12, 3, 4, 256
 _STEPS = 150
 
 
@@ -30,7 +33,6 @@ def demo(out: Path, job: Job) -> UncertaintyPage:
     check_output_folder(out, OUTPUT_KIND)
     designs = replace(generate_designs(_PRINTED_DESIGNS + _NEW_DESIGNS, seed=job.seed), cell_mm=_CELL_MM)
     printed, new = (designs.select(part) for part in np.split(np.arange(len(designs.nominal)), [_PRINTED_DESIGNS]))
-    cells = synthesize(printed, _PROCESS, _PRINTED_COPIES, seed=job.seed, device=job.device)
     truth = synthesize(new, _PROCESS, _TRUE_COPIES, seed=job.seed, block_size=1, device=job.device)
     question = Question(seed=job.seed)
 
@@ -42,12 +44,15 @@ def demo(out: Path, job: Job) -> UncertaintyPage:
         inside = np.array([np.mean((ends[0] <= values) & (values <= ends[-1])) for values, ends in intervals])
         return Truth(true, properties, replace(score, inside=inside))
 
-    with tracked_training(out, replace(job, steps=job.steps or _STEPS)) as training:
+    with TemporaryDirectory() as scratch, tracked_training(out, replace(job, steps=job.steps or _STEPS)) as training:
+        cells = print_and_photograph(printed, _PROCESS, _BLOCKS, Path(scratch), job)
         model = finetune(cells, printer="Simulated printer", resin="Simulated resin", job=training.job)
         page = UncertaintyPage(model, question)
         with replacing_folder(out, OUTPUT_KIND) as draft:
             training.save(model, draft / "model")
-            for name, cellset in (("cells", cells), ("designs", new), ("truth", truth)):
+            for entry in Path(scratch).iterdir():
+                shutil.move(entry, draft)
+            for name, cellset in (("designs", new), ("truth", truth)):
                 write_cellset(cellset, draft / f"{name}.npz")
             results = enumerate(uncertainties(model, new, question, job.progress))
             write_results(draft, page, ((result, compared(model, index, result)) for index, result in results))
