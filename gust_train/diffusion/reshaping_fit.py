@@ -34,17 +34,17 @@ def fit_reshaping(cells: CellSet, distortions: Tensor | None, seed: int) -> Resh
 
     streams = Streams.named([f"reshaping {seed}"], field.device).at(torch.arange(_MEMBERS))
     odds = _sampling_odds(field, shares)
+    samples, affine = streams.uniform("pixels", *field.shape) < odds, _affine_terms(field)
+    # Design by design, so that the features of all pixels are never held at once.
+    wanted = samples.any(0)
+    features = torch.cat([surroundings(own[None])[0][kept] for own, kept in zip(field, wanted, strict=True)])
     members = []
-    for chosen, start in zip(
-        streams.uniform("pixels", *field.shape) < odds, streams.normal("start", SIZE, UNITS), strict=True
-    ):
-        features = torch.cat([surroundings(own[None])[0][kept] for own, kept in zip(field, chosen, strict=True)])
-        nuisances = torch.cat([luck.diag()[chosen.nonzero()[:, 0]], _affine_terms(field)[chosen]], dim=1)
-        members.append(
-            ProbitRegression(features, nuisances, len(field), shares[chosen], (counts / odds)[chosen]).solve(
-                0.3 * start
-            )
+    for chosen, start in zip(samples, streams.normal("start", SIZE, UNITS), strict=True):
+        nuisances = torch.cat([luck.diag()[chosen.nonzero()[:, 0]], affine[chosen]], dim=1)
+        regression = ProbitRegression(
+            features[chosen[wanted]], nuisances, len(field), shares[chosen], (counts / odds)[chosen]
         )
+        members.append(regression.solve(0.3 * start))
     hidden, readouts = zip(*members, strict=True)
     linear, outer = torch.stack(readouts).split([SIZE, UNITS], dim=1)
     readout = torch.cat([linear.sum(0), outer.flatten(0, 1)]) / _MEMBERS
