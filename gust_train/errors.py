@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -18,3 +19,12 @@ def blaming(path: Path | None) -> Iterator[None]:
         if path is None or str(error).startswith("--"):
             raise
         raise type(error)(f"{path}: {error}") from error.__cause__
+
+
+def require_extra(module: str, purpose: str) -> None:
+    """Raise `InputError` unless `module`, which the `[platform]` extra installs, is there."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"{purpose} needs {module}, which is not installed. "
+            "In GUST's clone, run: pip install -c constraints.txt '.[platform]'"
+        )

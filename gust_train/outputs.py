@@ -15,6 +15,7 @@ from typing import TextIO
 from gust_train.errors import InputError
 
 MANIFEST = ".gust-output.json"
+DRAFT_PREFIX = ".partial-"
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -205,7 +206,7 @@ def _staged(folder: Path, suffix: str = "") -> Iterator[Path]:
     """A free, hidden name in ``folder``. What is left there is removed, as are folders made for nothing."""
     made = [place for place in (folder, *folder.parents) if not place.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f".partial-{secrets.token_hex(6)}{suffix}"
+    draft = folder / f"{DRAFT_PREFIX}{secrets.token_hex(6)}{suffix}"
     try:
         yield draft
     finally:

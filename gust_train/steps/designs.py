@@ -7,8 +7,10 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.designs import generate_designs
 from gust_train.geometry.files import write_cellset
 from gust_train.outputs import check_output_file
+from gust_train.platform.staging import through_s3
 
 
+@through_s3()
 def designs(count: int, out: Path, *, resolution: int, seed: int, cell_mm: float | None) -> CellSet:
     check_output_file(out)
     generated = replace(generate_designs(count, resolution=resolution, seed=seed), cell_mm=cell_mm)

@@ -11,6 +11,7 @@ from gust_train.geometry.files import read_groups
 from gust_train.mechanics.material import Material
 from gust_train.mechanics.properties import PROPERTIES, cell_properties
 from gust_train.outputs import check_output_file, csv_writer
+from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
 
 COLUMNS = ("design", "name", "cell", *PROPERTIES)
@@ -23,6 +24,7 @@ def property_rows(
     return zip(designs, names, cells, *(map(float, properties[name]) for name in PROPERTIES), strict=False)
 
 
+@through_s3()
 def homogenize(cells: Path, out: Path, *, material: Material, solid: str | None, progress: Progress) -> int:
     """One row for each cell, in the file's order, or for each design of a set without cells. Returns the rows."""
     check_output_file(out, [cells])

@@ -5,12 +5,14 @@ from pathlib import Path
 from gust_train.errors import blaming
 from gust_train.geometry.block import Block
 from gust_train.geometry.files import read_designs
+from gust_train.platform.staging import through_s3
 from gust_train.printing.layout import Plate
 from gust_train.printing.order import PrintOrder, prepare_order
 from gust_train.progress import Progress
 from gust_train.reports.printing import check_order_folder, write_order_folder
 
 
+@through_s3()
 def plate(
     designs: Path,
     out: Path,
