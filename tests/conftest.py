@@ -8,10 +8,17 @@ from hypothesis import settings
 import gust_train as gust
 import gust_train.platform  # Stops MLflow from calling out, before any test imports it.
 
+from .servers import postgres, processes, seaweed, tracking
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+USERS_SERVERS = ("MLFLOW_TRACKING_", "MLFLOW_EXPERIMENT_", "AWS_", "GUST_STORAGE", "GUST_RAY_ADDRESS", "RAY_ADDRESS")
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("GUST_TEST_NO_SKIPS") else pytest.skip)(what)
 
 
 @pytest.fixture(scope="session")
@@ -23,10 +30,11 @@ def shared_data():
 
 @pytest.fixture(autouse=True)
 def private_folder(tmp_path, monkeypatch):
-    """No test sees the user's tracking server, or leaves a store in the checkout."""
+    """No test sees the user's servers, or leaves a store in the checkout."""
     monkeypatch.chdir(tmp_path)
-    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(USERS_SERVERS)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture(scope="session")
@@ -52,4 +60,46 @@ def small_model_folder(small_model, tmp_path_factory):
 def chromium():
     if program := shutil.which("chromium") or shutil.which("chromium-browser"):
         return program
-    (pytest.fail if os.environ.get("GUST_TEST_NO_SKIPS") else pytest.skip)("Chromium is not on the PATH")
+    missing("Chromium is not on the PATH")
+
+
+@pytest.fixture(scope="session")
+def server_programs():
+    """The folder of weed, postgres, etcd, kube-apiserver, kubectl and kustomize."""
+    if not (processes.PREFIX / "bin").is_dir():
+        missing("the test servers are not installed: put micromamba on the PATH and run `make servers`")
+    return processes.PREFIX / "bin"
+
+
+@pytest.fixture(scope="session")
+def s3_server(server_programs, tmp_path_factory):
+    with seaweed.serve(tmp_path_factory.mktemp("seaweed")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_server(server_programs):
+    with postgres.serve() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mlflow_server(postgres_server, s3_server, tmp_path_factory):
+    with tracking.serve(tmp_path_factory.mktemp("mlflow"), postgres_server, seaweed.new_bucket(s3_server)) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """An empty bucket, which this test and its child processes reach through the environment."""
+    for name, value in s3_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return seaweed.new_bucket(s3_server)
+
+
+@pytest.fixture
+def lab_mlflow(mlflow_server, monkeypatch):
+    """Signs this test and its child processes in to the MLflow server, which other tests share."""
+    for name, value in mlflow_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return mlflow_server
