@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Designs = Annotated[Path, Argument(help="A cell set, .npy, .npz, .mat, text grid, table, image or folder.")]
 Cells = Annotated[Path, Argument(help="A cell set, or a folder with a subfolder for each design.")]
-ModelPath = Annotated[Path, Argument(help="A model's folder, or 'prior' for the one in the package.")]
+ModelPath = Annotated[str, Argument(help="A model's folder, PRINTER/RESIN/SETTING[@VERSION] or 'prior'.")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
 OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
 

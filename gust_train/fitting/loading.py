@@ -25,10 +25,13 @@ _KINDS: dict[str, Callable[[ModelCard, dict[str, Tensor], torch.device], Model]]
 }
 
 
+def local_model_folder(source: str | Path) -> Path:
+    return PRIOR_FOLDER if str(source) == PRIOR and not Path(source).exists() else Path(source)
+
+
 def load_model(source: str | Path, *, device: str | None = None) -> Model:
     """A model's folder, or "prior" for the one in the package where no folder has that name."""
-    folder = PRIOR_FOLDER if str(source) == PRIOR and not Path(source).exists() else Path(source)
-    place = choose_device(device)
+    folder, place = local_model_folder(source), choose_device(device)
     card, tensors = read_model(folder)
     if card.kind not in _KINDS:
         raise InputError(f"{folder} is a model of the unknown kind '{card.kind}'. Upgrade GUST.")
