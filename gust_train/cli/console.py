@@ -1,19 +1,17 @@
 """Progress on standard error: a bar on a terminal, and plain lines in a log."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from gust_train.progress import Progress
-
-_SECONDS_BETWEEN_LINES = 15
+from gust_train.progress import PlainLines, Progress
 
 
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield _PlainLines()
+        yield PlainLines(partial(print, file=sys.stderr, flush=True))
         return
     from rich import console, progress
 
@@ -26,13 +24,3 @@ def shown_progress() -> Iterator[Progress]:
             bars.update(tasks[task], completed=done, total=total)
 
         yield update
-
-
-class _PlainLines:
-    def __init__(self) -> None:
-        self.printed = time.monotonic()
-
-    def __call__(self, task: str, done: int, total: int) -> None:
-        if time.monotonic() - self.printed >= _SECONDS_BETWEEN_LINES:
-            print(f"{task}: {done:,} of {total:,}", file=sys.stderr, flush=True)
-            self.printed = time.monotonic()
