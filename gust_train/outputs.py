@@ -50,6 +50,13 @@ def check_output_folder(path: str | Path, kind: str, inputs: Iterable[str | Path
             raise InputError(f"{path} would replace the input {source}. Write to another folder.")
 
 
+def output_kind(folder: Path) -> str | None:
+    """What the folder was written as, if a command wrote it."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return str(json.loads((folder / MANIFEST).read_bytes())["kind"])
+    return None
+
+
 @contextmanager
 def replacing_file(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes ``path`` if the block succeeds."""

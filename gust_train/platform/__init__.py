@@ -1,6 +1,7 @@
 """The services around the science. Importing this package stops their libraries from calling out."""
 
 import os
+import re
 
 # What the user has set stays. Child processes inherit these.
 for _name, _value in {
@@ -15,3 +16,7 @@ for _name, _value in {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# Without keys, boto3 asks a cloud's metadata service for some. A server on this machine takes none of those.
+if re.match(r"https?://(localhost|127\.[\d.]+|\[::1\])(:|/|$)", os.environ.get("AWS_ENDPOINT_URL", "")):
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")

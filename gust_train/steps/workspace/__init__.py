@@ -1,0 +1,1 @@
+"""A DVC workspace: laying one out, and the stages of its `dvc.yaml`."""
