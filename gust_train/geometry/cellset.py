@@ -38,6 +38,8 @@ class CellSet:
     """Cells along a side of the printed blocks. With ``frame_mm`` and ``thickness_mm``, it comes from `plate`."""
     frame_mm: float | None
     thickness_mm: float | None
+    ends: NDArray[np.bool_] | None
+    """Of tiles, ``(designs, 4)``: whether the pattern ends at the top, bottom, left and right, with void beyond."""
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class CellSet:
         grid: int | None = None,
         frame_mm: float | None = None,
         thickness_mm: float | None = None,
+        ends: ArrayLike | None = None,
     ) -> None:
         designs = _stack("nominal", nominal)
         if not len(designs):
@@ -74,6 +77,7 @@ class CellSet:
             "grid": _grid(grid),
             "frame_mm": _length("frame_mm", frame_mm, "the frame's width"),
             "thickness_mm": _length("thickness_mm", thickness_mm, "the block's thickness"),
+            "ends": _ends(ends, len(designs)),
         }
         for key, labels in (("block", block), ("build", build), ("source", source)):
             fields[key] = None if labels is None else _labels(key, labels, len(cells), "cell")
@@ -101,7 +105,8 @@ class CellSet:
         """The SHA-256 of all that a model can learn from: not ``name``, ``source`` or the block's sizes."""
         notes = [None if labels is None else labels.tolist() for labels in (self.block, self.build)]
         summary = (_digest(self.nominal), _digest(self.fabricated), self.design.tolist(), notes)
-        return hashlib.sha256(ascii((summary, self.cell_mm, self.periodic)).encode()).hexdigest()
+        ends = () if self.ends is None else (self.ends.tolist(),)
+        return hashlib.sha256(ascii((summary, self.cell_mm, self.periodic, *ends)).encode()).hexdigest()
 
     def cells_of(self, index: int) -> Cells:
         """The cells of one design, ``(cells, H, W)``."""
@@ -123,6 +128,7 @@ class CellSet:
             self,
             nominal=self.nominal[chosen],
             name=self.name[chosen],
+            ends=None if self.ends is None else self.ends[chosen],
             fabricated=self.fabricated[cells],
             design=design,
             block=block,
@@ -136,7 +142,7 @@ class CellSet:
 
         if copies < 1:
             raise InputError(f"Asked for {copies} cells a design. Ask for 1 or more.")
-        check_cells(copies * len(self.nominal), self.shape)
+        check_cells(copies * len(self.nominal), self.shape, layout=not self.periodic)
         return np.empty((copies * len(self.nominal), *self.shape), np.uint8)
 
     def designs_only(self) -> "CellSet":
@@ -274,6 +280,15 @@ def _labels(key: str, values: ArrayLike, count: int, owner: str) -> np.ndarray:
 
 def _whole(numbers: np.ndarray) -> bool:
     return bool(np.all((np.abs(numbers) < 2**53) & (numbers == np.round(numbers))))
+
+
+def _ends(ends: ArrayLike | None, designs: int) -> NDArray[np.bool_] | None:
+    if ends is None:
+        return None
+    values = np.asarray(ends)
+    if values.shape != (designs, 4) or values.dtype.kind not in "biu":
+        raise InputError(f"'ends' has shape {values.shape}. It must be True or False for each side: ({designs}, 4).")
+    return values.astype(bool)
 
 
 def _grid(grid: int | None) -> int | None:

@@ -43,8 +43,13 @@ def merged(earlier: CellSet, new: CellSet) -> CellSet:
             fresh = [""] * len(new.fabricated) if fresh is None else fresh
             labels[key] = [str(label) for label in (*(fallback if old is None else old), *fresh)]
     sizes = {key: getattr(earlier, key) or getattr(new, key) for key in ("cell_mm", "grid", "frame_mm", "thickness_mm")}
+    ends = None
+    if new.ends is not None:
+        before = np.zeros((len(earlier.nominal), 4), bool) if earlier.ends is None else earlier.ends
+        ends = np.concatenate([before, new.ends[added]])
     return replace(
         earlier,
+        ends=ends,
         nominal=np.concatenate([earlier.nominal, new.nominal[added]]),
         name=np.concatenate([earlier.name, new.name[added]]),
         fabricated=np.concatenate([earlier.fabricated, new.fabricated]),

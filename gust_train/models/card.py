@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
+MOST_FACTOR = 16
 LEAST_DESIGNS = 5
 """With fewer, designs that are held out say too little to verify a model."""
 
@@ -60,6 +61,17 @@ class Calibration(Record):
     shared: float | None
     """The share of variance that a block or build has in common; None where the data cannot tell."""
     verification: Verification | None
+    held_out: bytes = Field(default=b"", exclude=True, repr=False)
+    """The out-of-fold predictions, packed. They are stored in a file of their own."""
+
+
+class LayoutFit(Record):
+    """How a network that was trained on tiles reads a free layout."""
+
+    factor: int = Field(ge=1, le=MOST_FACTOR)
+    """The layout's pixels along the side of one of the network's."""
+    ends: bool
+    """Whether void lay beyond the layouts' borders, as it is then taken to for a new one."""
 
 
 class ModelCard(Record):
@@ -67,6 +79,7 @@ class ModelCard(Record):
     kind: str
     resolution: int = Field(ge=8, le=1024)
     periodic: bool = True
+    layout: LayoutFit | None = None
     cell_mm: float | None = None
     process: ProcessName | None = None
     data: TrainingData | None = None

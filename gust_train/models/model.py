@@ -39,6 +39,9 @@ def agreed_cell_mm(model: float | None, designs: float | None, option: float | N
 
 
 class Model(ABC):
+    registered_as: str | None = None
+    """Its name and version number, if it was opened from the registry."""
+
     def __init__(self, card: ModelCard, device: torch.device) -> None:
         self.card, self.device = card, device
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,12 +28,14 @@ class Part(NamedTuple):
 
 
 class Walk:
-    """Reads a file or folder part by part, each resampled to ``shape`` if there is one."""
+    """Reads a file or folder part by part, each resampled to ``shape`` if there is one, or as ``layouts``."""
 
-    def __init__(self, solid: str | None, shape: tuple[int, int] | None, *, with_cells: bool) -> None:
+    def __init__(
+        self, solid: str | None, shape: tuple[int, int] | None, *, with_cells: bool, layouts: bool = False
+    ) -> None:
         if solid not in (None, "black", "white"):
             raise InputError(f"--solid is '{solid}'. It must be black or white.")
-        self._solid, self._shape, self._with_cells = solid, shape, with_cells
+        self._solid, self._shape, self._with_cells, self._layouts = solid, shape, with_cells, layouts
         self._passed_over: list[Path] = []
         self._count = self._pixels = 0
 
@@ -40,7 +43,7 @@ class Walk:
         if path.is_dir() and {MANIFEST, OUTPUT_DESIGNS} <= _names(path):
             path /= OUTPUT_DESIGNS
         if not path.is_dir():
-            return self._designs(path, read_file(path, self._solid))
+            return self._designs(path, read_file(path, self._solid, self._layouts))
         parts = [self._design_folder(path)] if _nominal_files(path) else list(self._folder(path))
         if not parts:
             raise InputError(
@@ -69,7 +72,7 @@ class Walk:
         nominal, *others = _nominal_files(folder)
         if others:
             raise InputError(f"{folder}: Both {nominal.name} and {others[0].name} are its design. Keep one.")
-        parts = self._designs(nominal, read_file(nominal, self._solid))
+        parts = self._designs(nominal, read_file(nominal, self._solid, self._layouts))
         design = parts[0].cellset
         if len(parts) > 1 or len(design.nominal) > 1:
             raise InputError(f"{nominal}: It holds several designs. Give each a subfolder of its own.")
@@ -113,7 +116,7 @@ class Walk:
                 self._passed_over.append(entry)
                 continue
             try:
-                yield entry, read_file(entry, self._solid)
+                yield entry, read_file(entry, self._solid, self._layouts)
             except NoCellsError:
                 self._passed_over.append(entry)
 
@@ -125,12 +128,14 @@ class Walk:
 
     def _admit(self, path: Path, cellset: CellSet) -> Part:
         """Count a set toward the limits, and resample it."""
+        if self._layouts:
+            cellset = replace(cellset, periodic=False)
         count = len(cellset.nominal) + len(cellset.fabricated)
         shape = self._shape if self._shape and cellset.periodic else cellset.shape
         self._count += count
         self._pixels += count * shape[0] * shape[1]
         with blaming(path):
-            check_cells(1, shape)
+            check_cells(1, shape, layout=not cellset.periodic)
             check_total(self._count, self._pixels)
             return Part(path, cellset.resampled(shape))
 

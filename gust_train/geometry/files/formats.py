@@ -28,10 +28,10 @@ class Contents(NamedTuple):
     """How many images were read with light as solid, although their dark phase connects."""
 
 
-def read_file(path: Path, solid: str | None) -> Contents:
+def read_file(path: Path, solid: str | None, layout: bool = False) -> Contents:
     with blaming(path):
         try:
-            return _read(path, solid)
+            return _read(path, solid, layout)
         except (InputError, ImportError):
             raise
         except FileNotFoundError:
@@ -47,14 +47,14 @@ def read_file(path: Path, solid: str | None) -> Contents:
             ) from error
 
 
-def _read(path: Path, solid: str | None) -> Contents:
+def _read(path: Path, solid: str | None, layout: bool) -> Contents:
     suffix = path.suffix.lower()
     if not path.stat().st_size:
         raise InputError("It is empty, or not a regular file. Save the cells again.")
     if suffix in _INSTEAD:
         raise InputError(f"{suffix} files are not read. Save its cells as {_INSTEAD[suffix]}.")
     if suffix in images.SUFFIXES:
-        designs, inverted = images.read_image(path, solid)
+        designs, inverted = images.read_image(path, solid, layout)
         return Contents([designs], inverted)
     if suffix in _ARRAY_READERS:
         return Contents([_ARRAY_READERS[suffix](path)])

@@ -1,4 +1,4 @@
-"""Images of unit cells. Light is solid unless the user says otherwise, and transparent is always void."""
+"""Images of designs. Light is solid unless the user says otherwise, and transparent is always void."""
 
 import warnings
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import Cells, CellSet
 from gust_train.geometry.files.arrays import named_after
-from gust_train.geometry.files.limits import MAX_CELL_PIXELS, check_cells
+from gust_train.geometry.files.limits import check_cells, most_pixels
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,25 +25,25 @@ class _Page(NamedTuple):
     assumed_light: bool
 
 
-def read_image(path: Path, solid: str | None) -> tuple[CellSet, int]:
-    """Every page as a design, and the number of pages that look inverted."""
+def read_image(path: Path, solid: str | None, layout: bool) -> tuple[CellSet, int]:
+    """Every page as a design, and the number of pages that look inverted, which a free `layout` never does."""
     from PIL import Image, ImageOps, ImageSequence
 
     with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         try:
             image = Image.open(path, formats=_FORMATS)
         except Image.DecompressionBombError:
-            raise InputError(f"It is over the limit of {MAX_CELL_PIXELS:,} pixels. Scale it down.") from None
+            raise InputError(f"It is over the limit of {most_pixels(layout):,} pixels. Scale it down.") from None
     pages: list[_Page] = []
     with image:
         # The further pictures in a camera's JPEG are previews, not cells.
         frames = [image] if image.format == "MPO" else ImageSequence.Iterator(image)
         for frame in frames:
-            check_cells(len(pages) + 1, (frame.height, frame.width))
+            check_cells(len(pages) + 1, (frame.height, frame.width), layout=layout)
             pages.append(_split(ImageOps.exif_transpose(frame), solid))
     if len({page.pixels.shape for page in pages}) > 1:
         raise InputError("Its pages differ in size. Save each as a file of its own.")
-    inverted = sum(_void_connects(page.pixels) for page in pages if page.assumed_light)
+    inverted = sum(_void_connects(page.pixels) for page in pages if page.assumed_light and not layout)
     return named_after(path, np.stack([page.pixels for page in pages])), inverted
 
 
@@ -81,6 +81,8 @@ def _grey_and_opaque(image: "Image") -> tuple[np.ndarray, np.ndarray, int]:
         if not np.isfinite(grey).all():
             raise InputError("It holds NaN or infinite pixels. Replace them.")
         return grey, grey != image.info.get("transparency", np.nan), 1 if image.mode == "F" else 65535
+    if image.mode in ("1", "L", "RGB") and not image.has_transparency_data:
+        return np.asarray(image.convert("L")), np.broadcast_to(True, image.size[::-1]), 255
     colour = image.convert("RGBA")
     alpha = np.asarray(colour.getchannel("A"))
     return np.asarray(colour.convert("L")), alpha > alpha.max() // 2, 255

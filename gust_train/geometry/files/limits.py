@@ -3,18 +3,24 @@
 from gust_train.errors import InputError
 
 MAX_CELL_PIXELS = 4096 * 4096
+MAX_LAYOUT_PIXELS = 160_000_000
 MAX_CELLS = 2_000_000
 MAX_TOTAL_PIXELS = 2**31
 MAX_UNPACKED_BYTES = 2**31
 MAX_GRID_BYTES = 2**27
 
 
-def check_cells(count: int, shape: tuple[int, int]) -> None:
-    """Refuse ``count`` cells of ``(H, W)`` pixels if they are too large or too many."""
+def most_pixels(layout: bool) -> int:
+    return MAX_LAYOUT_PIXELS if layout else MAX_CELL_PIXELS
+
+
+def check_cells(count: int, shape: tuple[int, int], *, layout: bool = False) -> None:
+    """Refuse ``count`` cells, or free layouts, of ``(H, W)`` pixels if they are too large or too many."""
     height, width = shape
-    if height * width > MAX_CELL_PIXELS:
+    if height * width > most_pixels(layout):
+        kind, fix = ("layout", "Split it into parts") if layout else ("cell", "Scale it down")
         raise InputError(
-            f"A cell of {height:,} × {width:,} pixels is over the limit of {MAX_CELL_PIXELS:,} pixels. Scale it down."
+            f"A {kind} of {height:,} × {width:,} pixels is over the limit of {most_pixels(layout):,} pixels. {fix}."
         )
     check_total(count, count * height * width)
 

@@ -35,12 +35,23 @@ def read_groups(path: str | Path, *, solid: str | None = None) -> list[CellSet]:
     return [_join(list(run)) for _, run in groupby(Walk(solid, None, with_cells=True).parts(Path(path)), kind)]
 
 
+def read_layouts(path: str | Path, *, solid: str | None = None) -> CellSet:
+    """As `read_designs`, as free layouts of one size: light is solid unless told, and nothing is resampled."""
+    return _join(layout_parts(path, solid=solid))
+
+
+def layout_parts(path: str | Path, *, solid: str | None = None) -> list[Part]:
+    """As `read_layouts`, file by file, so their sizes may differ."""
+    return Walk(solid, None, with_cells=False, layouts=True).parts(Path(path))
+
+
 def _join(parts: list[Part]) -> CellSet:
     sets = [part.cellset for part in parts]
     if len(sets) == 1:
         return sets[0]
     check_same_size(parts)
     offsets = np.cumsum([0] + [len(each.nominal) for each in sets[:-1]])
+    ends = [each.ends for each in sets if each.ends is not None]
     return CellSet(
         np.concatenate([each.nominal for each in sets]),
         np.concatenate([each.fabricated for each in sets]),
@@ -51,6 +62,7 @@ def _join(parts: list[Part]) -> CellSet:
         source=_labels(parts, "source"),
         cell_mm=_agreed(parts, "cell_mm"),
         periodic=bool(_agreed(parts, "periodic")),
+        ends=np.concatenate(ends) if len(ends) == len(sets) else None,
         **{key: _shared(sets, key) for key in ("grid", "frame_mm", "thickness_mm")},
     )
 
