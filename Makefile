@@ -1,24 +1,57 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+DEVELOPING := .venv/.developing
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SERVERS := build/servers
+WORKERS ?= 2
 
-.PHONY: setup demo test lint
+BUILDER ?= buildah
+IMAGE ?= gust:
+BUILD = $(BUILDER) build --file Containerfile $(BUILD_OPTIONS) \
+	--build-arg GUST_COMMIT=$(shell git describe --always --dirty --abbrev=40 --exclude='*')
+
+.PHONY: setup demo lint servers test images image-cpu image-cuda check-image
 
 setup: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	touch $@
+
+$(DEVELOPING): $(INSTALLED)
+	$(INSTALL) '.[dev,platform,server]'
 	touch $@
 
 demo: setup
 	$(BIN)/gust demo --out demo
 
-lint: setup
+lint: $(DEVELOPING)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/hadolint Containerfile
 
-test: lint
-	$(BIN)/pytest
+servers: $(SERVERS)/.installed
+
+$(SERVERS)/.installed: tests/servers/programs.txt
+	rm -rf $(SERVERS)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(SERVERS) --override-channels --channel conda-forge --file $<
+	touch $@
+
+# Without micromamba the tests that need a server are skipped, and say how to get it.
+test: lint $(if $(shell command -v micromamba),servers)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
+
+images: image-cpu image-cuda
+
+image-cpu:
+	$(BUILD) --tag $(IMAGE)cpu .
+
+image-cuda:
+	$(BUILD) --build-arg TORCH_INDEX= --tag $(IMAGE)cuda .
+
+check-image: image-cpu
+	k8s/check-image.sh $(IMAGE)cpu

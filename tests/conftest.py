@@ -8,13 +8,13 @@ from hypothesis import settings
 import gust_train as gust
 import gust_train.platform  # Stops MLflow from calling out, before any test imports it.
 
-from .servers import postgres, processes, seaweed, tracking
+from .servers import kubernetes, postgres, processes, seaweed, tracking
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-USERS_SERVERS = ("MLFLOW_TRACKING_", "MLFLOW_EXPERIMENT_", "AWS_", "GUST_STORAGE", "GUST_RAY_ADDRESS", "RAY_ADDRESS")
+COSTLY_SERVERS = ("kubernetes_server", "mlflow_server")
 
 
 def missing(what):
@@ -32,7 +32,7 @@ def shared_data():
 def private_folder(tmp_path, monkeypatch):
     """No test sees the user's servers, or leaves a store in the checkout."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(USERS_SERVERS)]:
+    for name in [name for name in os.environ if name.startswith(processes.USERS_SERVERS)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
@@ -65,7 +65,7 @@ def chromium():
 
 @pytest.fixture(scope="session")
 def server_programs():
-    """The folder of weed, postgres, etcd, kube-apiserver, kubectl and kustomize."""
+    """The folder of weed, postgres, etcd, kube-apiserver and kubectl."""
     if not (processes.PREFIX / "bin").is_dir():
         missing("the test servers are not installed: put micromamba on the PATH and run `make servers`")
     return processes.PREFIX / "bin"
@@ -89,6 +89,12 @@ def mlflow_server(postgres_server, s3_server, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def kubernetes_server(server_programs, tmp_path_factory):
+    with kubernetes.serve(tmp_path_factory.mktemp("kubernetes")) as server:
+        yield server
+
+
 @pytest.fixture
 def s3(s3_server, monkeypatch):
     """An empty bucket, which this test and its child processes reach through the environment."""
@@ -103,3 +109,13 @@ def lab_mlflow(mlflow_server, monkeypatch):
     for name, value in mlflow_server.environment.items():
         monkeypatch.setenv(name, value)
     return mlflow_server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """For `make test`'s workers: a file stays on one, and so do all the files that need a costly server."""
+    groups = {item.path: server for server in COSTLY_SERVERS for item in items if server in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path) or item.nodeid.partition("::")[0]))
+    # The longest groups go first, so that the workers end together.
+    items.sort(key=lambda item: groups.get(item.path, ""), reverse=True)

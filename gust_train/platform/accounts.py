@@ -1,6 +1,6 @@
 """Accounts on the lab's MLflow server. `python -m gust_train.platform.accounts NAME` adds one, or resets its password.
 
-It signs in as the administrator, from MLFLOW_TRACKING_URI, MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD.
+It runs in MLflow's own pod, whose environment holds the administrator's password.
 """
 
 import argparse
@@ -39,14 +39,18 @@ def _lab_role(client: AuthServiceClient) -> int:
     return role.id
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Add an MLflow account. Its password is GUST_NEW_PASSWORD, or asked.")
     parser.add_argument("name")
     parser.add_argument("--read-only", action="store_true", help="may not change the lab's runs and models")
-    given = parser.parse_args()
+    given = parser.parse_args(arguments)
+    if not (admin_password := os.environ.get("MLFLOW_AUTH_ADMIN_PASSWORD")):
+        parser.error("MLFLOW_AUTH_ADMIN_PASSWORD is not set. Run this in MLflow's pod, with kubectl exec.")
+    os.environ.update(MLFLOW_TRACKING_USERNAME="admin", MLFLOW_TRACKING_PASSWORD=admin_password)
+    client = AuthServiceClient(os.environ.get("MLFLOW_TRACKING_URI", "http://localhost:5000"))
     password = os.environ.get("GUST_NEW_PASSWORD") or getpass.getpass(f"New password for {given.name}: ")
     try:
-        admit(AuthServiceClient(os.environ["MLFLOW_TRACKING_URI"]), given.name, password, writes=not given.read_only)
+        admit(client, given.name, password, writes=not given.read_only)
     except MlflowException as error:
         sys.exit(f"The account {given.name} was not set up: {error.message}")
     print(f"{given.name} may {'read' if given.read_only else 'train, promote and roll back'}.")

@@ -4,6 +4,7 @@ import signal
 import socket
 import ssl
 import subprocess
+import sys
 import time
 import urllib.request
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PREFIX = ROOT / "build" / "servers"
 LOOPBACK = "127.0.0.1"
 PATIENCE = 300
+USERS_SERVERS = ("MLFLOW_TRACKING_", "MLFLOW_EXPERIMENT_", "AWS_", "PG", "RAY_ADDRESS", "RAY_AUTH_")
+USERS_SERVERS += ("GUST_STORAGE", "GUST_RAY_ADDRESS", "GUST_GPUS_PER_TRIAL")
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,8 @@ def free_ports(count):
 
 
 def answers(url, headers=None, authority=None):
-    context = ssl.create_default_context(cafile=authority) if authority else None
     try:
+        context = ssl.create_default_context(cafile=authority) if authority else None
         urllib.request.urlopen(urllib.request.Request(url, headers=headers or {}), timeout=10, context=context).close()
     except OSError:
         return False
@@ -36,8 +39,9 @@ def answers(url, headers=None, authority=None):
 
 
 def clean_environment():
-    """Ours, without the variables that could lead a server to somebody's real database or bucket."""
-    return {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "PG", "MLFLOW_TRACKING"))}
+    """Ours, with our programs first and nothing that could lead to somebody's real database or bucket."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), str(PREFIX / "bin"), os.environ["PATH"]])
+    return {name: value for name, value in os.environ.items() if not name.startswith(USERS_SERVERS)} | {"PATH": path}
 
 
 @contextlib.contextmanager
