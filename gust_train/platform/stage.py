@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,8 +21,9 @@ _INCOMPLETE = "incomplete"
 class Stage:
     """`root/bucket/key` stands for `s3://bucket/key`, so the checks of local outputs hold for S3 too."""
 
-    def __init__(self, root: Path) -> None:
-        self.root, self._s3 = root, s3.client()
+    def __init__(self) -> None:
+        self._s3 = s3.client()
+        self.root = Path(tempfile.mkdtemp(prefix="gust-s3-")).resolve()
         self._in_s3: dict[Path, _Signature] = {}
 
     def local(self, address: Address) -> Path:
@@ -67,9 +69,12 @@ class Stage:
         with s3.reaching(folder):
             self._download(self._finished_under(folder))
 
+    def unsent(self) -> dict[Path, _Signature]:
+        return {file: now for file, now in self._files().items() if self._in_s3.get(file) != now}
+
     def send(self) -> None:
         """Send what is new or changed. A running step may be replacing and removing files meanwhile."""
-        changed = {file: now for file, now in self._files().items() if self._in_s3.get(file) != now}
+        changed = self.unsent()
         for manifest in sorted((file for file in changed if file.name == MANIFEST), key=lambda file: len(file.parts)):
             if manifest in changed:
                 members = {file: changed.pop(file) for file in (manifest, *_listed(manifest)) if file in changed}

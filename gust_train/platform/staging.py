@@ -5,7 +5,6 @@ import logging
 import os
 import shlex
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -73,10 +72,8 @@ def _staged(inputs: list[Address], out: Address | None, resumable: bool) -> Iter
     require_extra("boto3", str(out or inputs[0]))
     from gust_train.platform.stage import Stage
 
-    # Only S3's own copy is disposable: this folder is kept if a finished output cannot be sent.
-    root, unsent = Path(tempfile.mkdtemp(prefix="gust-s3-")).resolve(), False
+    stage = Stage()
     try:
-        stage = Stage(root)
         for address in inputs:
             stage.fetch_input(address)
         if out:
@@ -85,15 +82,14 @@ def _staged(inputs: list[Address], out: Address | None, resumable: bool) -> Iter
                 if not out.key:
                     raise InputError(f"{out} is a whole bucket, and checkpoints go beside the output. Add a folder.")
                 stage.fetch_if_present(out.with_name(f"{out.name}.training"))
-        with _naming_addresses(root), _sending_meanwhile(stage) if out and resumable else nullcontext():
+        with _naming_addresses(stage.root), _sending_meanwhile(stage) if out and resumable else nullcontext():
             yield stage
         if out:
-            unsent = True
             _deliver(stage, out, PATIENCE_SECONDS if resumable else 0)
-            unsent = False
     finally:
-        if not unsent:
-            shutil.rmtree(root, ignore_errors=True)
+        # What has not reached S3 exists nowhere else.
+        if not (out and stage.unsent()):
+            shutil.rmtree(stage.root, ignore_errors=True)
 
 
 def _deliver(stage: "Stage", out: Address, patience: float) -> None:
@@ -125,7 +121,7 @@ def _sending_meanwhile(stage: "Stage") -> Iterator[None]:
         except FileNotFoundError:
             pass  # The step was moving files. The next round finds them in place.
         except (OSError, InputError) as error:
-            logger.warning("Checkpoints were not sent. %s", error)
+            logger.warning("%s\nCheckpoints that were not sent are kept in %s", error, stage.root)
 
     def keep_sending() -> None:
         while not stopped.wait(SECONDS_BETWEEN_SENDS):
