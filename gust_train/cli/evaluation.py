@@ -1,7 +1,6 @@
 """Commands that compare models with true cells."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,11 +12,12 @@ from gust_train.cli.console import shown_progress
 def evaluate(
     cells: options.Cells,
     models: Annotated[
-        list[Path], Argument(help="Models' folders, or 'prior'. The others are tested against the first.")
+        list[str],
+        Argument(help="Folders, PRINTER/RESIN/SETTING[@VERSION] or 'prior'. The others are tested against the first."),
     ],
     out: options.OutFolder,
     count: options.Samples = 256,
-    source: Annotated[Path, Option(help="The model that the report sets against the target.")] = Path("prior"),
+    source: Annotated[str, Option(help="The model that the report sets against the target.")] = "prior",
     youngs: options.Youngs = 1.0,
     poisson: options.Poisson = 0.3,
     plane: options.Plane = "stress",
@@ -27,9 +27,9 @@ def evaluate(
     seed: options.Seed = 0,
     device: options.Device = None,
 ) -> None:
-    """Score models against true cells of designs that they never saw, and write a report."""
+    """Score models against true cells of designs that they never saw, and say whether the printer has drifted."""
     from gust_train.mechanics.material import Material
-    from gust_train.reports.evaluation import cautions, headlines
+    from gust_train.reports.evaluation import cautions, drift_verdicts, headlines
     from gust_train.robust.comparison import question_asked
     from gust_train.steps import evaluation
     from gust_train.steps.quantification import REPORT
@@ -47,7 +47,7 @@ def evaluate(
             device=device,
             progress=progress,
         )
-    print(*headlines(scored), *cautions(scored), f"Wrote {out / REPORT}.", sep="\n")
+    print(*headlines(scored), *cautions(scored), *drift_verdicts(scored).values(), f"Wrote {out / REPORT}.", sep="\n")
 
 
 def study(

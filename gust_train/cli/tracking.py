@@ -7,14 +7,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gust_train.cli.registry import registered_line
+
 
 def record(folder: Annotated[Path, Argument(help="A model's folder, or the .training folder beside it.")]) -> None:
-    """Copy runs to MLflow that were made on a bare machine or during an outage."""
+    """Copy runs to MLflow and register their model: after an outage, or from another machine."""
     from gust_train.platform.store import shown_uri
     from gust_train.steps import tracking
 
-    runs = tracking.record(folder)
+    runs, version = tracking.record(folder)
     print(f"Recorded {runs} run{'s' * (runs != 1)} in {shown_uri()}.")
+    if version:
+        print(registered_line(version))
 
 
 def ui(

@@ -1,19 +1,31 @@
 """Commands that make a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
+from gust_train.cli.registry import registered_line
+
+if TYPE_CHECKING:
+    from gust_train.steps.training import Trained
+
+
+def print_trained(trained: "Trained") -> None:
+    if trained.folder:
+        print(f"Wrote {trained.folder}: version {trained.model.version()}.")
+    print(trained.model.card.standing())
+    if trained.version:
+        print(registered_line(trained.version))
 
 
 def pretrain(
     out: options.OutFolder,
     cells: Annotated[Path | None, Argument(help="Cells to train on. By default the recipe simulates them.")] = None,
     recipe: Annotated[str, Option(metavar="default|paper", help="The network, objective and schedule.")] = "default",
-    start: Annotated[Path | None, Option("--from", help="A prior to train further. By default random weights.")] = None,
+    start: Annotated[str | None, Option("--from", help="A prior to train further. By default random weights.")] = None,
     steps: options.Steps = None,
     minutes: options.Minutes = None,
     batch: options.Batch = None,
@@ -38,11 +50,12 @@ def finetune(
     printer: Annotated[str, Option(help="The printer that made the cells.")],
     resin: Annotated[str, Option(help="Its resin, filament or powder.")],
     setting: Annotated[str, Option(help="Its setting, such as a layer height.")] = "default",
-    start: Annotated[Path | None, Option("--from", help="The model to start from. By default the prior.")] = None,
+    start: Annotated[str | None, Option("--from", help="The model to start from. By default the prior.")] = None,
     freeze: Annotated[
         str, Option(help="none, attention, spade-attention, all-but-bias-norm, blocks:1,2 or lora:4.")
     ] = "none",
-    out: Annotated[Path | None, Option(help="The folder to write. By default models/PRINTER+RESIN+SETTING.")] = None,
+    out: Annotated[Path | None, Option(help="A folder to write the model to, besides the registry.")] = None,
+    register: options.Register = True,
     folds: options.Folds = 3,
     steps: options.Steps = None,
     minutes: options.Minutes = None,
@@ -60,9 +73,8 @@ def finetune(
     from gust_train.steps import training
 
     process = ProcessName(printer=printer, resin=resin, setting=setting)
-    out = out or training.default_folder(process)
     with shown_progress() as progress:
-        model = training.finetune(
+        trained = training.finetune(
             cells,
             out,
             process,
@@ -73,8 +85,9 @@ def finetune(
             cell_mm=cell_mm,
             solid=solid,
             job=Job(steps, minutes, batch, learning_rate, seed, device, progress=progress),
+            register=register,
         )
-    print(f"Wrote {out}: version {model.version()}.\n{model.card.standing()}")
+    print_trained(trained)
 
 
 def baseline(

@@ -55,6 +55,8 @@ class ErrorFit:
     below: np.ndarray
     """`(designs, properties)` shares of true cells under the interval, widened by the other designs' errors."""
     above: np.ndarray
+    intervals: np.ndarray
+    """`(designs, properties, 2)`: the ends of those intervals."""
 
 
 def fit_errors(designs: list[HeldOut]) -> ErrorFit:
@@ -70,11 +72,12 @@ def fit_errors(designs: list[HeldOut]) -> ErrorFit:
         return np.sqrt((count * best**2 + _CAUTIOUS_DESIGNS * cautious**2) / (count + _CAUTIOUS_DESIGNS))
 
     below, above = np.empty((2, len(designs), len(names)))
+    intervals = np.empty((len(designs), len(names), 2))
     for row, design in enumerate(designs):
         for column, (name, error) in enumerate(zip(names, errors(np.delete(scores, row, 0)), strict=True)):
-            low, high = _intervals(design, name, np.array([error]))[0]
+            low, high = intervals[row, column] = _intervals(design, name, np.array([error]))[0]
             below[row, column], above[row, column] = np.mean(design.true[name] < low), np.mean(design.true[name] > high)
-    return ErrorFit(dict(zip(names, errors(scores).tolist(), strict=True)), below, above)
+    return ErrorFit(dict(zip(names, errors(scores).tolist(), strict=True)), below, above, intervals)
 
 
 def _intervals(design: HeldOut, name: str, errors: np.ndarray) -> np.ndarray:

@@ -5,20 +5,24 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from gust_train.errors import InputError
-from gust_train.evaluation.intervals import UNVERIFIED_ERROR, HeldOut, fit_errors
+from gust_train.evaluation.estimates import over_designs
+from gust_train.evaluation.intervals import UNVERIFIED_ERROR, ErrorFit, HeldOut, fit_errors
 from gust_train.evaluation.score import COMPONENTS, LEAST_STIFFNESS_DEVIATION, components_of, crps, score_stiffness
+from gust_train.fitting.held_out import HeldOutDesign, fingerprints, pack
 from gust_train.fitting.sharing import shared_share
 from gust_train.fitting.training_set import TrainingSet
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.widths import feature_widths, widest_measured
 from gust_train.mechanics.edges import match_edges
 from gust_train.mechanics.properties import PROPERTIES, cell_properties, design_properties
-from gust_train.models.card import LEAST_DESIGNS, Calibration, Estimate, Verification
+from gust_train.models.card import LEAST_DESIGNS, Calibration, Verification
 from gust_train.models.model import Model
 from gust_train.progress import Progress
 
 DEFAULT_FOLDS = 3
-_MOST_DESIGNS, _MOST_CELLS, _SAMPLES = 48, 256, 192
+SAMPLES = 192
+_MOST_DESIGNS, _MOST_CELLS = 48, 256
+_SCORED = [PROPERTIES.index(name) for name in COMPONENTS]
 
 
 def split(cells: CellSet, folds: int, seen: Collection[str] = ()) -> list[np.ndarray]:
@@ -45,21 +49,28 @@ def calibrate(
         model = fit(data.without(designs), number)
         for index in designs:
             design, true = cells.nominal[index], cells.cells_of(index)[:_MOST_CELLS]
-            sampled = model.sample(cells.select(index), _SAMPLES, seed=seed).fabricated
+            sampled = model.sample(cells.select(index), SAMPLES, seed=seed).fabricated
             nominal = design_properties(design)
             matched.append(HeldOut(nominal, *(cell_properties(match_edges(each, design)) for each in (sampled, true))))
             periodic.append(HeldOut(nominal, cell_properties(sampled), cell_properties(true)))
             progress("Verifying", len(matched), sum(map(len, folds)))
-    errors, verification = dict.fromkeys(PROPERTIES, UNVERIFIED_ERROR), None
+    errors, verification, held_out = dict.fromkeys(PROPERTIES, UNVERIFIED_ERROR), None, b""
     if folds:
-        errors, verification = _verified(matched, periodic, len(folds))
+        fitted = fit_errors(matched)
+        errors, verification = fitted.errors, _verified(fitted, periodic, len(folds))
+        held_out = _packed(cells.select(np.concatenate(folds)), fitted, matched, periodic)
     measured = cells.select(np.arange(len(cells.nominal))[:_MOST_DESIGNS])
     strut, gap = (
         min(int(feature_widths(phase, widest_measured(cells.shape)).min()) for phase in phases)
         for phases in (measured.nominal, 1 - measured.nominal)
     )
     return Calibration(
-        errors=errors, thinnest_strut=strut, narrowest_gap=gap, shared=_shared(measured), verification=verification
+        errors=errors,
+        thinnest_strut=strut,
+        narrowest_gap=gap,
+        shared=_shared(measured),
+        verification=verification,
+        held_out=held_out,
     )
 
 
@@ -72,26 +83,39 @@ def _shared(cells: CellSet) -> float | None:
     return shared_share(values, cells)
 
 
-def _verified(matched: list[HeldOut], periodic: list[HeldOut], folds: int) -> tuple[dict[str, float], Verification]:
-    fit, scored = fit_errors(matched), [PROPERTIES.index(name) for name in COMPONENTS]
+def _verified(fit: ErrorFit, periodic: list[HeldOut], folds: int) -> Verification:
     distances, scores = [], []
     for design in periodic:
         sampled, true = components_of(design.sampled), components_of(design.true)
-        nominal = np.abs([design.nominal[name] for name in COMPONENTS])
-        distances.append(score_stiffness(sampled, true)[0])
-        scores.append(crps(sampled, true) / np.maximum(nominal, LEAST_STIFFNESS_DEVIATION))
-    return fit.errors, Verification(
+        distances.append(score_stiffness(sampled, true)[0].mean())
+        scores.append(relative_crps(sampled, true, np.array([design.nominal[name] for name in COMPONENTS])))
+    return Verification(
         folds=folds,
-        designs=len(matched),
-        cells=sum(len(design.true["C11"]) for design in matched),
-        distance=_estimate(np.array(distances)),
-        crps=_estimate(np.array(scores)),
-        below=_estimate(fit.below[:, scored]),
-        above=_estimate(fit.above[:, scored]),
+        designs=len(periodic),
+        cells=sum(len(design.true["C11"]) for design in periodic),
+        distance=over_designs(distances),
+        crps=over_designs(scores),
+        below=over_designs(fit.below[:, _SCORED].mean(1)),
+        above=over_designs(fit.above[:, _SCORED].mean(1)),
     )
 
 
-def _estimate(values: np.ndarray) -> Estimate:
-    """Of `(designs, components)`. Designs are the independent units: cells and components err together."""
-    by_design = values.mean(1)
-    return Estimate(value=by_design.mean(), error=by_design.std(ddof=1) / np.sqrt(len(by_design)))
+def relative_crps(sampled: np.ndarray, true: np.ndarray, nominal: np.ndarray) -> float:
+    """The mean over `COMPONENTS` of the CRPS over the design's nominal stiffness."""
+    return float(np.mean(crps(sampled, true) / np.maximum(np.abs(nominal), LEAST_STIFFNESS_DEVIATION)))
+
+
+def _packed(cells: CellSet, fit: ErrorFit, matched: list[HeldOut], periodic: list[HeldOut]) -> bytes:
+    return pack(
+        [
+            HeldOutDesign(
+                design=design,
+                periodic=components_of(periodic[index].true),
+                matched=components_of(matched[index].true),
+                sampled=components_of(periodic[index].sampled),
+                interval=fit.intervals[index, _SCORED].T,
+                fingerprints=fingerprints(cells.cells_of(index)),
+            )
+            for index, design in enumerate(cells.nominal)
+        ]
+    )

@@ -1,4 +1,4 @@
-"""A model's two files. Reading them runs no code from them."""
+"""A model's files. Reading them runs no code from them."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,7 @@ from gust_train.errors import InputError
 from gust_train.models.card import FORMAT, ModelCard
 
 OUTPUT_KIND = "model"
-CARD, WEIGHTS = "model.json", "weights.safetensors"
+FILES = CARD, WEIGHTS, HELD_OUT = "model.json", "weights.safetensors", "held_out.safetensors"
 
 
 def tensor_bytes(tensors: dict[str, Tensor]) -> bytes:
@@ -22,6 +22,8 @@ def tensor_bytes(tensors: dict[str, Tensor]) -> bytes:
 def write_model(folder: Path, card: ModelCard, tensors: dict[str, Tensor]) -> None:
     (folder / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
     (folder / WEIGHTS).write_bytes(tensor_bytes(tensors))
+    if card.calibration and card.calibration.held_out:
+        (folder / HELD_OUT).write_bytes(card.calibration.held_out)
 
 
 def read_model(folder: Path) -> tuple[ModelCard, dict[str, Tensor]]:
@@ -44,8 +46,11 @@ def read_model(folder: Path) -> tuple[ModelCard, dict[str, Tensor]]:
         raise damaged(folder / WEIGHTS, str(error)) from None
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise damaged(folder / WEIGHTS, "some weights are not finite")
+    if card.calibration and (folder / HELD_OUT).is_file():
+        calibration = card.calibration.model_copy(update={"held_out": (folder / HELD_OUT).read_bytes()})
+        card = card.model_copy(update={"calibration": calibration})
     return card, tensors
 
 
-def damaged(path: Path, cause: str) -> InputError:
+def damaged(path: Path | str, cause: str) -> InputError:
     return InputError(f"{path} is damaged ({cause}). Copy the model again, or train it anew.")

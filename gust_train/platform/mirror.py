@@ -1,12 +1,15 @@
 """Keeping MLflow up to date during training, without ever slowing or stopping it."""
 
 import logging
+import shlex
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from gust_train.platform.staging import shown
 
 if TYPE_CHECKING:
     from gust_train.platform.recording import Recorder
@@ -15,8 +18,11 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def mirroring(result: Path) -> Iterator[Callable[[Path], None]]:
-    """Yields a callback for run folders that have changed. `result` is where `gust record` will find them."""
+def mirroring(result: Path | None) -> Iterator[Callable[[Path], None]]:
+    """Yields a callback for run folders that have changed.
+
+    `result` is where `gust record` will find them; None if the caller makes up for a failure itself.
+    """
     latest: dict[Path, Future[str]] = {}
 
     @cache
@@ -39,10 +45,10 @@ def mirroring(result: Path) -> Iterator[Callable[[Path], None]]:
                 changed(folder, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
             raise
     failures = [failure for future in latest.values() if (failure := future.exception())]
-    if failures:
+    if failures and result:
         # The error's own text may hold the server's address, with its password.
         logger.warning(
             "MLflow did not record this run (%s). Nothing is lost: record it later with `gust record %s`.",
             type(failures[0]).__name__,
-            result,
+            shlex.quote(shown(result)),
         )

@@ -3,21 +3,21 @@
 import hashlib
 import re
 import unicodedata
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from gust_train.models.card import ProcessName
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 # A lone percent sign, as in "20% infill", can stay.
-_SPECIAL = re.compile(r"[/@\x00-\x1f\x7f-\x9f]|%(?=[0-9a-fA-F]{2})")
+_SPECIAL = re.compile(r"[/@\x00-\x1f\x7f-\x9f]|%(?=[0-9a-fA-F]{2})|^\.\.?\Z")
 _LONGEST_PART = 40
 
 
 def address(process: ProcessName) -> str:
     """`printer/resin/setting`, with the characters that would be misread written as in a URL."""
-    text = "/".join(_SPECIAL.sub(lambda found: quote(found[0], safe=""), name) for name in _names(process))
-    # A leading dash would be taken for an option.
-    return re.sub("^-", "%2D", text)
+    text = "/".join(_SPECIAL.sub(_escaped, name) for name in _names(process))
+    # These would be taken for an option and for a bucket.
+    return re.sub("^-|(?<=^[sS]3):(?=/)", _escaped, text)
 
 
 def parse_address(text: str) -> tuple[ProcessName, str | None] | None:
@@ -35,6 +35,10 @@ def model_name(process: ProcessName) -> str:
     plain = [re.sub(r"[^A-Za-z0-9._-]+", " ", _unaccented(name))[:_LONGEST_PART].strip(" .-") for name in names]
     digest = hashlib.sha256(address(process).encode()).hexdigest()[:10]
     return "+".join(plain if plain == names else [*plain, digest])
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode())
 
 
 def _names(process: ProcessName) -> list[str]:

@@ -6,14 +6,25 @@ import time
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, RunTag
 
 from gust_train.diffusion.run import RECORD
 from gust_train.errors import InputError
 from gust_train.platform.store import connect
 
 _ID_TAG, _STEP_TAG = "gust.run", "gust.recorded_step"
-_RESULTS = ("report.html", "scores.csv", "summary.csv", "tests.csv")
+_RESULTS = ("report.html", "scores.csv", "summary.csv", "tests.csv", "trials.csv", "drift.csv", "comparison.csv")
+
+
+def run_records(folder: Path) -> dict[Path, dict[str, Any]]:
+    """Those of a model, an unfinished training, an evaluation or a study, by their folders."""
+    files = [file for place in ("*/runs/*/", "runs/*/", "*/", "") for file in folder.glob(place + RECORD)]
+    try:
+        records = {file.parent: json.loads(file.read_bytes()) for file in files}
+        # A fold is filed under the run that it verifies, which started earlier.
+        return dict(sorted(records.items(), key=lambda entry: float(entry[1]["started"])))
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{folder} holds a damaged {RECORD}. Copy the folder again.") from None
 
 
 class Recorder:
@@ -37,7 +48,9 @@ class Recorder:
         last_step = record.get("steps", 0)
         scores = [Metric(name, value, ended, last_step) for name, value in record.get("scores", {}).items()]
         settings = parameters | {key: record[key] for key in ("steps",) if key in record}
-        self.client.log_batch(run_id, metrics + scores, [Param(name, str(value)) for name, value in settings.items()])
+        params = [Param(name, str(value)) for name, value in settings.items()]
+        tags = [RunTag(name, str(value)) for name, value in record.get("tags", {}).items()]
+        self.client.log_batch(run_id, metrics + scores, params, tags)
         if metrics:
             self.client.set_tag(run_id, _STEP_TAG, metrics[-1].step)
         logged = {Path(file.path).name for file in self.client.list_artifacts(run_id, "samples")}
@@ -49,7 +62,7 @@ class Recorder:
                 self.client.log_artifact(run_id, str(result))
         if "model" in record:
             self.client.set_tag(run_id, "model_version", record["model"])
-        status = "FINISHED" if record["finished"] else unfinished
+        status = "FINISHED" if record["finished"] else record.get("status", unfinished)
         if status == "RUNNING":
             self.client.update_run(run_id, status)
         else:
@@ -67,7 +80,9 @@ class Recorder:
         if "within" in record and (parent := self._find(record["within"])):
             tags["mlflow.parentRunId"] = parent.info.run_id
         name = " ".join(parameters[key] for key in ("task", "printer", "resin", "part") if key in parameters)
-        return self.client.create_run(self.experiment, _milliseconds(record["started"]), tags, name[:250])
+        return self.client.create_run(
+            self.experiment, _milliseconds(record["started"]), tags, record.get("name", name)[:250]
+        )
 
 
 def _milliseconds(seconds: float) -> int:

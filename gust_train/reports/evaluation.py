@@ -13,6 +13,7 @@ from gust_train.reports.boxes import BoxPlot, box_plot
 from gust_train.reports.densities import DensityPlot, density_plot
 from gust_train.reports.pages import percent, rounded, write_page
 from gust_train.reports.pictures import cell_picture
+from gust_train.robust.drift import LEAST_DESIGNS, Drift
 from gust_train.robust.evaluation import Evaluation, Example
 
 _SPACES = {"tsne": "after t-SNE", "pixels": "of pixels", "spectrum": "of spectra"}
@@ -84,6 +85,24 @@ def cautions(evaluation: Evaluation) -> list[str]:
     return notes
 
 
+def drift_verdicts(evaluation: Evaluation) -> dict[str, str]:
+    """For each model that can tell, whether its printer has changed since it was verified."""
+    return {label: _drift_verdict(label, drift) for label, drift in evaluation.drift.items()}
+
+
+def _drift_verdict(label: str, drift: Drift) -> str:
+    if not (drift.inside and drift.shift):
+        return f"Drift from {label} cannot be judged: that takes new prints of {LEAST_DESIGNS} or more designs."
+    evidence = (
+        f"Its 90% intervals hold {drift.inside.value:.0%} ± {drift.inside.error:.0%} of {drift.cells:,} new cells of "
+        f"{drift.designs} designs, against {drift.inside_before:.0%} when it was verified, and stiffness has moved by "
+        f"{drift.shift.value:+.2f} ± {drift.shift.error:.2f} of an interval's width."
+    )
+    if drift.drifted:
+        return f"The printer has drifted from {label}. {evidence} Check the printer, or fine-tune on the new prints."
+    return f"No drift from {label} is evident. {evidence}"
+
+
 def write_evaluation_page(path: Path, evaluation: Evaluation) -> None:
     comparison = evaluation.comparison
     colours = {label: f"model-{index % _COLOURS}" for index, label in enumerate(comparison.models)}
@@ -95,6 +114,8 @@ def write_evaluation_page(path: Path, evaluation: Evaluation) -> None:
         comparison=comparison,
         summary=evaluation.summary,
         cautions=cautions(evaluation),
+        drift=evaluation.drift,
+        drift_verdicts=drift_verdicts(evaluation),
         titles={score: TITLES[score] for score in scores},
         colours=colours,
         source_version=comparison.source.version() if comparison.source else None,

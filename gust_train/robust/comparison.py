@@ -46,7 +46,7 @@ class Comparison:
         check_resemblance(cells)
         side = min(cells.shape[0], *(model.card.resolution for model in models.values()))
         members = _members(cells, question.seed)
-        seen = {label: _trained_on(model, cells) & set(members) for label, model in models.items()}
+        seen = {label: trained_on(model, cells) & set(members) for label, model in models.items()}
         return cls(
             cells, dict(models), source, question, (side, side) if cells.periodic else cells.shape, members, seen
         )
@@ -54,7 +54,10 @@ class Comparison:
     def made(self, design: int) -> CellSet:
         """One design and its true cells, at the size that they were given in."""
         cells = self.cells
-        return CellSet(cells.nominal[design], cells.fabricated[self.members[design]], periodic=cells.periodic)
+        ends = None if cells.ends is None else cells.ends[[design]]
+        return CellSet(
+            cells.nominal[design], cells.fabricated[self.members[design]], periodic=cells.periodic, ends=ends
+        )
 
 
 def question_asked(samples: int, material: Material, seed: int, cell_mm: float | None) -> Question:
@@ -79,7 +82,7 @@ def _members(cells: CellSet, seed: int) -> dict[int, np.ndarray]:
     return {design: np.sort(generator.permutation(own)[:MOST_CELLS]) for design, own in members.items()}
 
 
-def _trained_on(model: Model, cells: CellSet) -> set[int]:
+def trained_on(model: Model, cells: CellSet) -> set[int]:
     seen, designs = model.card.seen_designs(), cells.designs_only()
     sides = {model.card.resolution, *_USUAL_RESOLUTIONS} if cells.periodic and seen else set()
     forms = [designs, *(designs.resampled((side, side)) for side in sides)]

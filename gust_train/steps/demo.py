@@ -16,6 +16,7 @@ from gust_train.mechanics.edges import match_edges
 from gust_train.mechanics.properties import cell_properties
 from gust_train.models.model import Model
 from gust_train.outputs import check_output_folder, replacing_folder
+from gust_train.platform.staging import through_s3
 from gust_train.reports.uncertainty import Truth, UncertaintyPage
 from gust_train.robust.uncertainty import Question, Uncertainty, uncertainties
 from gust_train.steps.demo_prints import print_and_photograph
@@ -29,6 +30,7 @@ _PRINTED_DESIGNS, _BLOCKS, _NEW_DESIGNS, _TRUE_COPIES = 12, 3, 4, 256
 _STEPS = 150
 
 
+@through_s3(resumable=True)
 def demo(out: Path, job: Job) -> UncertaintyPage:
     check_output_folder(out, OUTPUT_KIND)
     designs = replace(generate_designs(_PRINTED_DESIGNS + _NEW_DESIGNS, seed=job.seed), cell_mm=_CELL_MM)

@@ -12,8 +12,10 @@ from gust_train.models.card import ProcessName
 from gust_train.models.folder import CARD
 from gust_train.models.model import Model
 from gust_train.platform.names import parse_address
+from gust_train.platform.staging import through_s3
 
 
+@through_s3(texts=("source",))
 def open_model(source: str | Path, device: str | None = None, evaluations: int | None = None) -> Model:
     """A folder, "prior", or `printer/resin/setting`: its champion, or with `@3` or `@challenger` another version."""
     with _located(source) as (folder, registered_as):
@@ -28,7 +30,7 @@ def open_model(source: str | Path, device: str | None = None, evaluations: int |
 
 @contextmanager
 def model_folder(source: str | Path) -> Iterator[Path]:
-    """The model's files on this machine, until the block ends."""
+    """The model's files on this machine, until the block ends. The calling step stages an `s3://` address."""
     with _located(source) as (folder, _):
         yield folder
 

@@ -20,6 +20,7 @@ from gust_train.geometry.files import read_cells, write_cellset
 from gust_train.models.folder import CARD
 from gust_train.models.model import Model
 from gust_train.outputs import check_output_folder, replacing_folder
+from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
 from gust_train.robust.comparison import Comparison, with_evaluations
 from gust_train.robust.uncertainty import Question
@@ -34,6 +35,7 @@ _PROCESS = "paper-target"
 _SETTINGS, _CELLS = "study.txt", "cells.npz"
 
 
+@through_s3(resumable=True)
 def study(
     size_name: str, out: Path, *, seed: int, device: str | None, progress: Progress, announce: Callable[[str], None]
 ) -> Path:

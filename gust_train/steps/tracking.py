@@ -1,32 +1,44 @@
 """The steps that look after MLflow."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from gust_train.diffusion.run import RECORD
 from gust_train.errors import InputError
-from gust_train.platform import interface, store
-from gust_train.platform.recording import Recorder
+from gust_train.models.folder import CARD, read_model
+from gust_train.platform import interface, registering, store
+from gust_train.platform.recording import Recorder, run_records
+from gust_train.platform.staging import through_s3
+from gust_train.platform.versions import Version
 
 
-def record(folder: Path) -> int:
-    """Mirror every run of a model, an unfinished training, an evaluation or a study. Returns how many."""
-    files = [file for place in ("*/runs/*/", "runs/*/", "*/", "") for file in folder.glob(place + RECORD)]
-    if not files:
+class Recorded(NamedTuple):
+    runs: int
+    version: Version | None
+
+
+@through_s3()
+def record(folder: Path) -> Recorded:
+    """Mirror the runs of a model, an unfinished training, an evaluation or a study; and register a process's model."""
+    runs = run_records(folder)
+    if (folder / CARD).is_file() and read_model(folder)[0].process:
+        return Recorded(len(runs), register(folder))
+    if not runs:
         raise InputError(
             f"{folder} holds no training runs and no evaluation. Give a folder that `finetune` or `evaluate` wrote."
         )
-    try:
-        # A fold is filed under the run that it verifies, which started earlier.
-        files.sort(key=lambda file: float(json.loads(file.read_bytes())["started"]))
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{folder} holds a damaged {RECORD}. Copy the folder again.") from None
     with store.reachable():
         recorder = Recorder()
-        for file in files:
-            recorder.record(file.parent, "KILLED")
-    return len(files)
+        for place in runs:
+            recorder.record(place, "KILLED")
+    return Recorded(len(runs), None)
+
+
+@through_s3(texts=("folder",))
+def register(folder: str | Path) -> Version:
+    """A model's version in the registry, which is made unless it is there already."""
+    with store.reachable():
+        return registering.register(Path(folder))
 
 
 def ui(port: int, ready: Callable[[str], None]) -> None:

@@ -56,7 +56,7 @@ def runs_in_local_store():
 
 def test_every_run_is_tracked_once_with_no_set_up(resumed, printed, monkeypatch):
     monkeypatch.chdir(resumed)
-    assert tracking.record(Path("model")) == 3
+    assert tracking.record(Path("model")).runs == 3
     client, (main, *folds) = runs_in_local_store()
     assert sorted(path.name for path in resumed.iterdir()) == [".gust", "cells.npz", "model"]
     assert [run.info.run_name for run in folds] == [f"finetune P'1 R fold {number} of 2" for number in (1, 2)]

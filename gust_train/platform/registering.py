@@ -1,0 +1,66 @@
+"""Turning a model's folder into a version in the registry."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModel, LoggedModelOutput, Metric, RunTag
+
+from gust_train.errors import InputError
+from gust_train.fitting.loading import load_model
+from gust_train.models.folder import FILES
+from gust_train.models.model import Model
+from gust_train.platform.lineage import LINEAGE, read_lineage, scores_of, version_tags
+from gust_train.platform.recording import Recorder, run_records
+from gust_train.platform.registry import MODEL_FILES, Registry
+from gust_train.platform.serving import save_pyfunc
+from gust_train.platform.versions import Version
+
+
+def register(folder: Path) -> Version:
+    """Records the folder's runs first, so that the version can name the one that trained it."""
+    model = load_model(folder, device="cpu")
+    if model.card.process is None:
+        raise InputError(
+            f"{folder} is a prior or a baseline, and names no process. Give a model that `finetune` or `sweep` made."
+        )
+    tags, recorder, run_id = version_tags(model, folder), Recorder(), None
+    for place, record in run_records(folder).items():
+        recorded = recorder.record(place, "KILLED")
+        if record.get("model") == tags["model_version"]:
+            run_id = run_id or recorded
+    registry = Registry(recorder.client)
+    version = registry.add(model.card.process, tags, lambda: _upload(recorder, model, folder, run_id))
+    if run_id:
+        _describe_run(recorder, run_id, version, read_lineage(folder))
+    return version
+
+
+def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str | None) -> LoggedModel:
+    client = recorder.client
+    with TemporaryDirectory() as scratch:
+        # Only the model's own files: people keep other things in its folder.
+        own = Path(scratch, Path(MODEL_FILES).name)
+        own.mkdir()
+        for name in (*FILES, LINEAGE):
+            if (folder / name).is_file():
+                shutil.copyfile(folder / name, own / name)
+        save_pyfunc(own, Path(scratch, "pyfunc"))
+        logged = client.create_logged_model(recorder.experiment, f"model-{model.version()}", run_id)
+        client.log_model_artifacts(logged.model_id, str(Path(scratch, "pyfunc")))
+    if run_id:
+        step, now = model.card.training.get("steps", 0), round(1000 * time.time())
+        client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step)])
+        scores = [Metric(*score, now, step, model_id=logged.model_id) for score in scores_of(model).items()]
+        client.log_batch(run_id, scores)
+    return client.finalize_logged_model(logged.model_id, "READY")
+
+
+def _describe_run(recorder: Recorder, run_id: str, version: Version, lineage: dict[str, str]) -> None:
+    tags = lineage | {"registered_as": str(version)}
+    recorder.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+    if lineage.keys() >= {"data", "dvc_hash"}:
+        data = Dataset(Path(lineage["data"]).name, lineage["dvc_hash"], "local", json.dumps({"uri": lineage["data"]}))
+        recorder.client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "training")])])

@@ -1,0 +1,25 @@
+"""An output folder that is also a run in MLflow."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gust_train.diffusion.run import Run
+from gust_train.outputs import replacing_folder
+from gust_train.platform.mirror import mirroring
+
+
+@contextmanager
+def recorded_output(out: Path | None, kind: str, parameters: dict[str, Any]) -> Iterator[Run]:
+    """`out` becomes a copy of the run's folder, so that `gust record` finds the same there as was mirrored."""
+    with tempfile.TemporaryDirectory() as workspace, mirroring(out) as mirror:
+        run = Run(Path(workspace), parameters, mirror)
+        yield run
+        run.update(finished=True, ended=time.time())
+        if out:
+            with replacing_folder(out, kind) as draft:
+                shutil.copytree(run.folder, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
