@@ -18,6 +18,19 @@ def choose_device(name: str | None = None) -> torch.device:
     return torch.device(name)
 
 
+def devices_for(name: str | None, processes: int | None) -> list[torch.device]:
+    """A device for each process of one training: by default every GPU, unless one device is named."""
+    device = choose_device(name)
+    if device.type == "cpu":
+        return [device] * (processes or 1)
+    present = [device]
+    if device.type == "cuda" and device.index is None:
+        present = [torch.device("cuda", index) for index in range(torch.accelerator.device_count())]
+    if (processes or 0) > len(present):
+        raise InputError(f"--processes is {processes}, and each needs a GPU of its own. Give at most {len(present)}.")
+    return present[:processes]
+
+
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Without instructions of its own, bfloat16 is emulated and slower than float32."""
     if device.type == "cuda":

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
+from gust_train.cli.sweep import Address, CpusPerTrial, GpusPerTrial
 
 _PRINTED_DESIGNS = 10
 
@@ -51,18 +52,31 @@ def quantify(
     solid: options.Solid = None,
     seed: options.Seed = 0,
     device: options.Device = None,
+    address: Address = None,
+    gpus_per_trial: GpusPerTrial = None,
+    cpus_per_trial: CpusPerTrial = 1,
 ) -> None:
     """Predict the spread of each design's stiffness, and write a report."""
     from gust_train.mechanics.material import Material
+    from gust_train.platform.cluster import Compute
     from gust_train.robust.uncertainty import Question
     from gust_train.steps import quantification
 
     question = Question.asked(
         count, spec or (), Material(youngs, poisson, plane), edges, part, youngs_cv, seed, cell_mm
     )
+    compute = Compute(address, gpus_per_trial, cpus_per_trial)
     with shown_progress() as progress:
         page = quantification.quantify(
-            model, designs, out, question, evaluations=evaluations, solid=solid, device=device, progress=progress
+            model,
+            designs,
+            out,
+            question,
+            evaluations=evaluations,
+            solid=solid,
+            device=device,
+            progress=progress,
+            compute=compute,
         )
     for entry in page.entries[:_PRINTED_DESIGNS]:
         print(entry.headline())

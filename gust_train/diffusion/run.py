@@ -19,6 +19,10 @@ from gust_train.outputs import replacing_file
 RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
 
 
+def run_name(parameters: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(parameters, sort_keys=True).encode()).hexdigest()[:12]
+
+
 class Run:
     """Runs with other parameters, the data's hash among them, get other folders, so none resumes another.
 
@@ -26,7 +30,7 @@ class Run:
     """
 
     def __init__(self, workspace: Path, parameters: dict[str, Any], on_change: Callable[[Path], None] | None) -> None:
-        self.folder = workspace / hashlib.sha256(json.dumps(parameters, sort_keys=True).encode()).hexdigest()[:12]
+        self.folder = workspace / run_name(parameters)
         self._on_change = on_change
         if (self.folder / RECORD).exists():
             self.record = json.loads((self.folder / RECORD).read_bytes())
@@ -54,10 +58,14 @@ class Run:
         with replacing_file(self.folder / name) as draft:
             draft.write_bytes(tensor_bytes(tensors))
 
+    def has(self, name: str) -> bool:
+        """Whether `once` holds this result."""
+        return (self.folder / f"{name}.safetensors").exists()
+
     def once(self, name: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
         """A result that a resumed run need not compute again."""
         path = self.folder / f"{name}.safetensors"
-        if not path.exists():
+        if not self.has(name):
             self.save_checkpoint(compute(), path.name)
         return load_file(path)
 

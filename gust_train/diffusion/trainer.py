@@ -33,13 +33,9 @@ class Trainer:
         for name, weight in self.trained.items():
             weight.requires_grad_(name in CODES or not code_only).grad = None
         numbers = torch.arange(schedule.batch, device=self.device) + self.step * schedule.batch
-        streams = Streams.named([f"training {schedule.seed}"], self.device).at(numbers)
-        batch = self.source(streams.fork("batch"))
-        with mixed_precision(self.device):
-            loss = self.current.loss(batch, streams.fork("loss"))
+        loss = self._backward(Streams.named([f"training {schedule.seed}"], self.device).at(numbers))
         if not loss.isfinite():
             raise FloatingPointError(f"The loss is {loss.item()} at step {self.step + 1}: training has diverged.")
-        loss.backward()
         if schedule.gradient_limit is not None:
             torch.nn.utils.clip_grad_norm_(self.trained.values(), schedule.gradient_limit, foreach=True)
         for optimizer in self.optimizers:
@@ -49,6 +45,14 @@ class Trainer:
         self.step += 1
         self._average()
         return {"loss": loss.item(), "learning_rate": factor * schedule.learning_rate}
+
+    def _backward(self, streams: Streams) -> Tensor:
+        """The loss of the batch that has these streams. Its gradient is left on the weights."""
+        batch = self.source(streams.fork("batch"))
+        with mixed_precision(self.device):
+            loss = self.current.loss(batch, streams.fork("loss"))
+        loss.backward()
+        return loss
 
     @torch.no_grad()
     def _average(self) -> None:

@@ -3,13 +3,14 @@
 import math
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gust_train.diffusion.batches import BatchSource
 from gust_train.diffusion.denoiser import Denoiser
+from gust_train.diffusion.parallel import Team, shared_trainer
 from gust_train.diffusion.run import Run
 from gust_train.diffusion.settings import Schedule
 from gust_train.diffusion.trainer import Trainer
@@ -33,11 +34,13 @@ class Job:
     progress: Progress = silent
     on_record: Callable[[Path], None] | None = None
     """Called with a run's folder whenever its record has changed."""
+    processes: int | None = None
+    """How many share each batch of pretraining. By default one for each GPU."""
 
     def __post_init__(self) -> None:
         if self.steps is not None and self.minutes is not None:
             raise InputError("Both --steps and --minutes are given. Give one of them.")
-        for name in ("steps", "minutes", "batch", "learning_rate"):
+        for name in ("steps", "minutes", "batch", "learning_rate", "processes"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"--{name.replace('_', '-')} is {value}. Give a positive number.")
@@ -52,13 +55,16 @@ class Job:
             freeze=freeze,
         )
 
-    def open_run(self, stack: ExitStack, schedule: Schedule, parameters: dict[str, Any]) -> Run:
-        workspace = Path(self.workspace or stack.enter_context(tempfile.TemporaryDirectory()))
+    def run_parameters(self, schedule: Schedule, parameters: dict[str, Any]) -> dict[str, Any]:
         settings = asdict(schedule)
         if self.minutes is not None:
             settings["minutes"] = self.minutes
             del settings["steps"]
-        return Run(workspace, parameters | settings, self.on_record)
+        return parameters | settings
+
+    def open_run(self, stack: ExitStack, schedule: Schedule, parameters: dict[str, Any]) -> Run:
+        workspace = Path(self.workspace or stack.enter_context(tempfile.TemporaryDirectory()))
+        return Run(workspace, self.run_parameters(schedule, parameters), self.on_record)
 
     def train(
         self,
@@ -68,10 +74,18 @@ class Job:
         source: BatchSource,
         schedule: Schedule,
         share: float = 1.0,
+        team: Team | None = None,
     ) -> tuple[Denoiser, Schedule]:
         """`share` is this training's part of the minutes. They become steps once, and the run keeps the count."""
+        ranks = len(team.devices) if team else 1
         if self.minutes is not None:
+            own = replace(schedule, batch=math.ceil(schedule.batch / ranks))
             steps = run.record.get("steps")
-            steps = steps or max(round(share * self.minutes * steps_per_minute(Trainer(start, source, schedule))), 1)
+            steps = steps or max(round(share * self.minutes * steps_per_minute(Trainer(start, source, own))), 1)
             schedule = replace(schedule, steps=steps)
-        return train(Trainer(start, source, schedule), run, task, self.progress), schedule
+        with (
+            shared_trainer(team, start, source, schedule, run.checkpoint())
+            if team and ranks > 1
+            else nullcontext(Trainer(start, source, schedule))
+        ) as trainer:
+            return train(trainer, run, task, self.progress), schedule

@@ -2,16 +2,19 @@
 
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 
 import torch
 
-from gust_train.devices import choose_device
+from gust_train.devices import devices_for
 from gust_train.diffusion.batches import BatchSource, FreshCells
 from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.logits import LogitDenoiser
 from gust_train.diffusion.model import KIND, DiffusionModel
 from gust_train.diffusion.networks import build_denoiser
+from gust_train.diffusion.parallel import Team
 from gust_train.diffusion.recipes import Recipe, recipe_named
+from gust_train.diffusion.run import Run
 from gust_train.errors import InputError
 from gust_train.fitting.job import Job
 from gust_train.fitting.training_set import TrainingSet, check_resolution
@@ -35,7 +38,8 @@ def pretrain(
     """A prior, trained on the given cells or else on the recipe's own simulated ones, onward from `start`."""
     recipe = recipe_named(recipe) if isinstance(recipe, str) else recipe
     network = _first_network(recipe, start, job.seed)
-    device, schedule = choose_device(job.device), job.schedule(recipe.pretraining)
+    schedule = job.schedule(recipe.pretraining)
+    devices = devices_for(job.device, job.processes)[: schedule.batch]
     if cells is None:
         resolution = check_resolution(resolution or 64, recipe.architecture)
         if recipe.process is not None:
@@ -59,16 +63,23 @@ def pretrain(
     }
     with ExitStack() as stack:
         run = job.open_run(stack, schedule, parameters | card.architecture)
-        source: BatchSource
         if data is None:
-            source, law = FreshCells(recipe.designs, card.resolution, job.seed, device), None
+            team = Team(devices, partial(FreshCells, recipe.designs, card.resolution, job.seed))
+            source, law = team.source(devices[0]), None
         else:
-            source, law = data.source(recipe, run, job.seed, device)
-        denoiser, schedule = job.train(run, "Pretraining", network.to(device), source, schedule)
+            source, law = data.source(recipe, run, job.seed, devices[0])
+            # The other processes read the sketch from the run's folder, and report to nobody.
+            unwatched = Run(run.folder.parent, run.record["parameters"], None)
+            team = Team(devices, partial(_stored_cells, data, recipe, unwatched, job.seed))
+        denoiser, schedule = job.train(run, "Pretraining", network.to(devices[0]), source, schedule, team=team)
         training = {"recipe": recipe.name, **asdict(schedule)}
         model = DiffusionModel(card.model_copy(update={"training": training}), denoiser, law)
         run.update(finished=True, model=model.version())
     return model
+
+
+def _stored_cells(data: TrainingSet, recipe: Recipe, run: Run, seed: int, device: torch.device) -> BatchSource:
+    return data.source(recipe, run, seed, device)[0]
 
 
 def _first_network(recipe: Recipe, start: Model | None, seed: int) -> Denoiser:

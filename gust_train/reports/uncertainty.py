@@ -120,6 +120,7 @@ class UncertaintyPage:
             "uncertainty.html",
             card=self.model.card,
             model_version=self.model.version(),
+            registered_as=self.model.registered_as,
             question=self.question,
             entries=self.entries,
             meanings=MEANINGS,

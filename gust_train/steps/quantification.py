@@ -1,6 +1,7 @@
 """The step that writes the report on a model's predictions, and its tables."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import chain, count, repeat
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from gust_train.errors import blaming
 from gust_train.geometry.files import read_groups
 from gust_train.mechanics.properties import PROPERTIES
 from gust_train.outputs import check_output_folder, csv_writer, replacing_folder
+from gust_train.platform.cluster import Compute, connected
+from gust_train.platform.screening import screen
+from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
 from gust_train.reports.uncertainty import Truth, UncertaintyPage
 from gust_train.robust.uncertainty import Question, Uncertainty, check_designs, uncertainties
 from gust_train.steps.homogenization import COLUMNS, property_rows
-from gust_train.steps.sampling import open_model
+from gust_train.steps.opening import open_model
 
 OUTPUT_KIND = "quantify"
 REPORT = "report.html"
@@ -20,8 +24,9 @@ _SUMMARY_COLUMNS = ("design", "name", "property", "nominal", "mean", "std", "q05
 _SHARE_COLUMNS = ("design", "name", "meets_spec", "disconnected", "finer_than_printed")
 
 
+@through_s3(texts=("model",))
 def quantify(
-    model: Path,
+    model: str | Path,
     designs: Path,
     out: Path,
     question: Question,
@@ -30,9 +35,12 @@ def quantify(
     solid: str | None,
     device: str | None,
     progress: Progress,
+    compute: Compute = Compute(),
 ) -> UncertaintyPage:
+    """Where `compute` has an address the designs are spread over that Ray, and `device` is its workers'."""
     check_output_folder(out, OUTPUT_KIND, [model, designs])
-    opened, groups = open_model(model, device, evaluations), read_groups(designs, solid=solid)
+    opened = open_model(model, "cpu" if compute.address else device, evaluations)
+    groups = read_groups(designs, solid=solid)
     with blaming(designs):
         for group in groups:
             check_designs(opened, group, question)
@@ -41,9 +49,14 @@ def quantify(
     def overall(task: str, done: int, _: int) -> None:
         progress(task, question.samples * len(page.entries) + (done - 1) % question.samples + 1, total)
 
-    results = chain.from_iterable(uncertainties(opened, group, question, overall) for group in groups)
-    with replacing_folder(out, OUTPUT_KIND) as draft:
-        write_results(draft, page, zip(results, repeat(None)))
+    with ExitStack() as stack:
+        if compute.address:
+            cluster = stack.enter_context(connected(compute, device, "--address"))
+            results = screen(cluster, opened, groups, question, overall)
+        else:
+            results = chain.from_iterable(uncertainties(opened, group, question, overall) for group in groups)
+        with replacing_folder(out, OUTPUT_KIND) as draft:
+            write_results(draft, page, zip(results, repeat(None)))
     return page
 
 
