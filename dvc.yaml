@@ -15,7 +15,7 @@ stages:
     foreach: ${simulate}
     do:
       cmd: gust stage synthesize "${key}"
-      deps: [data/blocks]
+      deps: [data/blocks/designs.npz]
       params: ["simulate.${key}"]
       outs: ["data/simulated/${key}.npz"]
 

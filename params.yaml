@@ -21,7 +21,7 @@ simulate:
 # Processes whose cells are cut from the photos in data/photos/KEY. Any other has its own data/cells/KEY.npz.
 segment:
   simulated-resin:
-    designs: data/blocks
+    designs: data/blocks/designs.npz
 
 # One data set and one registered model each. The key names its files, and the three names may be any text.
 processes:

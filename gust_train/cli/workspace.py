@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gust_train.cli import options
+from gust_train.cli import options, sweep
 from gust_train.cli.console import shown_progress
 
 
@@ -36,12 +36,15 @@ def stage(
     name: Annotated[str, Argument(help="A stage of dvc.yaml.")],
     key: Annotated[str | None, Argument(help="A process's key in params.yaml.")] = None,
     device: options.Device = None,
+    address: sweep.Address = None,
+    gpus_per_trial: sweep.GpusPerTrial = None,
 ) -> None:
     """Run one stage of the workspace with the options in params.yaml. `dvc repro` calls this."""
+    from gust_train.platform.cluster import Compute
     from gust_train.steps.workspace import stages
 
     with shown_progress() as progress:
-        print(stages.run_stage(name, key, device=device, progress=progress))
+        print(stages.run_stage(name, key, device=device, compute=Compute(address, gpus_per_trial), progress=progress))
 
 
 def copy(

@@ -11,6 +11,7 @@ from gust_train.synthesis.yaml_file import read_yaml
 
 PARAMS = "params.yaml"
 DESIGNS, BLOCKS, PRIOR, RESULTS = Path("data/designs.npz"), Path("data/blocks"), Path("models/prior"), Path("results")
+PRINTED = BLOCKS / "designs.npz"
 OVERRIDES = "overrides.csv"
 
 

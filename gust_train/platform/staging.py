@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import operator
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -180,6 +182,12 @@ def _localized(value: Any, is_text: bool, stage: "Stage") -> Any:
 
 
 def _readdressed(result: Any, stage: "Stage") -> Any:
+    """The paths in a step's result, also within tuples and dataclasses, as addresses."""
+    if is_dataclass(result) and not isinstance(result, type):
+        values = {field.name: getattr(result, field.name) for field in fields(result) if field.init}
+        changed = {name: new for name, old in values.items() if (new := _readdressed(old, stage)) is not old}
+        return replace(result, **changed) if changed else result
     if isinstance(result, tuple):
-        return getattr(result, "_make", tuple)(_readdressed(each, stage) for each in result)
+        parts = [_readdressed(each, stage) for each in result]
+        return result if all(map(operator.is_, parts, result)) else getattr(result, "_make", tuple)(parts)
     return stage.address(result) if isinstance(result, Path) and result.is_relative_to(stage.root) else result

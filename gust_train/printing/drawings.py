@@ -31,11 +31,16 @@ def write_svg(outline: Outline, side_mm: float, name: str, path: Path) -> None:
 
 def write_dxf(outline: Outline, path: Path) -> None:
     """Closed polylines, in release 2000: the oldest that states its unit."""
-    from ezdxf import filemanagement, units
+    from ezdxf import filemanagement, options, units
 
-    drawing = filemanagement.new("R2000", units=units.MM)
-    for ring in outline:
-        polyline = drawing.modelspace().add_lwpolyline([], close=True)
-        # All at once: appending point by point copies the whole array each time. The zeros are widths and bulge.
-        polyline.lwpoints.extend([(x, y, 0, 0, 0) for x, y in ring.round(9).tolist()])
-    drawing.saveas(path)
+    # Fixed dates and ids, so that the same outline gives the same bytes and DVC sees no change.
+    before, options.write_fixed_meta_data_for_testing = options.write_fixed_meta_data_for_testing, True
+    try:
+        drawing = filemanagement.new("R2000", units=units.MM)
+        for ring in outline:
+            polyline = drawing.modelspace().add_lwpolyline([], close=True)
+            # All at once: appending point by point copies the whole array each time. The zeros are widths and bulge.
+            polyline.lwpoints.extend([(x, y, 0, 0, 0) for x, y in ring.round(9).tolist()])
+        drawing.saveas(path)
+    finally:
+        options.write_fixed_meta_data_for_testing = before

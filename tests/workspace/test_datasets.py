@@ -12,7 +12,6 @@ from gust_train.platform.git import git
 from gust_train.platform.hashes import dvc_hash
 from gust_train.platform.pointers import Pointer
 from gust_train.platform.revisions import list_datasets
-from gust_train.progress import silent
 from gust_train.steps.datasets import bring_home, make_cells, push_cells
 from gust_train.steps.workspace.layout import init
 from gust_train.steps.workspace.stages import run_stage
@@ -47,15 +46,15 @@ def test_a_pod_makes_the_cells_of_a_revision_and_any_clone_pulls_them(s3, lab, c
     )
     with chdir(home):
         for stage, key in (("designs", None), ("plate", None), ("synthesize", "shot"), ("photograph", "shot")):
-            run_stage(stage, key, device="cpu", progress=silent)
+            run_stage(stage, key)
         shutil.copytree("data/photos/shot", "data/photos/p-r")
         shutil.copytree("data/blocks", "data/drawn")
     init(home, printer="P", resin="R")
     init(home, printer="Not yet", resin="printed")
-    change_parameters(home, segment={"p-r": {"designs": "data/drawn", "resolution": 32}})
+    change_parameters(home, segment={"p-r": {"designs": "data/drawn/designs.npz", "resolution": 32}})
     (home / ".git/info/exclude").write_text("designs.npz\nblocks\nsimulated\nshot\nresults\np-r.*\n!*.dvc\n")
     with chdir(home):
-        run_stage("segment", "p-r", device="cpu", progress=silent)
+        run_stage("segment", "p-r")
     in_dvc(home, "add", ["data/photos/p-r", "data/drawn"])
     in_dvc(home, "push")
     first = commit(home)

@@ -5,7 +5,6 @@ from dvc.repo import Repo
 
 from gust_train.errors import InputError
 from gust_train.platform.parameters import Process, read_parameters
-from gust_train.progress import silent
 from gust_train.steps.workspace.layout import init
 from gust_train.steps.workspace.stages import run_stage
 
@@ -104,4 +103,4 @@ def test_mistakes_in_the_parameters_are_named(sections, stage, message, change_p
     init(example=True)
     change_parameters(".", **sections)
     with pytest.raises(InputError, match=message):
-        run_stage(*stage, device="cpu", progress=silent)
+        run_stage(*stage)

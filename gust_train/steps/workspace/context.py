@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gust_train.outputs import replacing_file
+from gust_train.platform.cluster import Compute
 from gust_train.platform.parameters import Parameters, Places
 from gust_train.progress import Progress
 
@@ -15,6 +16,7 @@ class Context:
     key: str
     """Empty for a stage that serves all processes."""
     device: str | None
+    compute: Compute
     progress: Progress
 
     @property

@@ -6,7 +6,7 @@ from gust_train.errors import InputError
 from gust_train.fitting.job import Job
 from gust_train.geometry.files import read_cells, read_designs, write_cellset
 from gust_train.outputs import replacing_folder
-from gust_train.platform.parameters import BLOCKS, DESIGNS, PARAMS
+from gust_train.platform.parameters import BLOCKS, DESIGNS, PARAMS, PRINTED
 from gust_train.steps import demo_prints, printing
 from gust_train.steps.copying import copy
 from gust_train.steps.datasets import segment_process
@@ -34,7 +34,7 @@ def synthesize(context: Context) -> str:
             "Give one, or write the process's steps in its place, where DVC sees them change."
         )
     job = Job(seed=options.seed, device=context.device)
-    printed = demo_prints.print_blocks(read_designs(BLOCKS), options.process, options.blocks, job)
+    printed = demo_prints.print_blocks(read_designs(PRINTED), options.process, options.blocks, job)
     write_cellset(printed, out)
     return f"Wrote {len(printed.fabricated):,} simulated cells to {out}."
 

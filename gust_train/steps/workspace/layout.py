@@ -13,7 +13,7 @@ from gust_train.errors import InputError
 from gust_train.outputs import check_output_file, replacing_file
 from gust_train.platform.addresses import is_address
 from gust_train.platform.git import git
-from gust_train.platform.parameters import PARAMS, Places, Process, read_parameters
+from gust_train.platform.parameters import PARAMS, PRINTED, Places, Process, read_parameters
 
 TEMPLATE = Path(__file__).parent / "template"
 _EXAMPLE = {"simulated-resin": Process(printer="Simulated printer", resin="Simulated resin")}
@@ -121,7 +121,7 @@ def _first_parameters(example: bool) -> str:
 
 def _with_process(text: str, key: str, process: Process) -> str:
     names = {field: _quoted(name) for field, name in process.model_dump().items()}
-    return _with_entry(_with_entry(text, "segment", key, designs="data/blocks"), "processes", key, **names)
+    return _with_entry(_with_entry(text, "segment", key, designs=PRINTED.as_posix()), "processes", key, **names)
 
 
 def _with_entry(text: str, section: str, key: str, **fields: str) -> str:

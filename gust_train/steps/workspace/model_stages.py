@@ -12,9 +12,9 @@ from gust_train.fitting.trials import Search
 from gust_train.mechanics.material import Material
 from gust_train.models.card import ProcessName
 from gust_train.outputs import csv_writer
-from gust_train.platform.cluster import Compute
 from gust_train.platform.parameters import PARAMS, PRIOR
 from gust_train.reports.evaluation import cautions, headlines
+from gust_train.reports.sweep import FIGURES
 from gust_train.robust.comparison import question_asked
 from gust_train.steps import evaluation, training
 from gust_train.steps import sweep as sweeping
@@ -55,7 +55,7 @@ def sweep(context: Context) -> str:
         places.model,
         ProcessName(**context.parameters.processes[context.key].model_dump()),
         search=Search(options.trials, options.freezes, options.learning_rates),
-        compute=Compute(),
+        compute=context.compute,
         start=PRIOR,
         folds=options.folds,
         resolution=options.resolution,
@@ -63,9 +63,10 @@ def sweep(context: Context) -> str:
             options.steps, batch=options.batch, seed=options.seed, device=context.device, progress=context.progress
         ),
     )
-    context.write_metrics("sweep", json.loads((places.model / "sweep.json").read_bytes()))
-    _write_loss(places.model, swept.model.version(), places.results / "loss.csv")
-    return f"{swept.outcome.headline()}\nWrote {places.model}. {swept.model.card.standing()}"
+    context.write_metrics("sweep", json.loads((places.model / FIGURES).read_bytes()))
+    _write_loss(places.model, swept.trained.model.version(), places.results / "loss.csv")
+    registered = f", registered as {swept.trained.version}" if swept.trained.version else ""
+    return f"{swept.race.headline()}\nWrote {places.model}{registered}.\n{swept.trained.model.card.standing()}"
 
 
 def evaluate(context: Context) -> str:

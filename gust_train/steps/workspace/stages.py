@@ -5,8 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from gust_train.errors import InputError
+from gust_train.platform.cluster import Compute
 from gust_train.platform.parameters import PARAMS, read_parameters
-from gust_train.progress import Progress
+from gust_train.progress import Progress, silent
 from gust_train.steps.workspace.context import Context
 
 # Each stage's module, which is imported only when it runs, and the section of the parameters that lists its keys.
@@ -23,7 +24,14 @@ STAGES: dict[str, tuple[str, str | None]] = {
 }
 
 
-def run_stage(name: str, key: str | None, *, device: str | None, progress: Progress) -> str:
+def run_stage(
+    name: str,
+    key: str | None = None,
+    *,
+    device: str | None = None,
+    compute: Compute | None = None,
+    progress: Progress = silent,
+) -> str:
     """Returns what it did, in words."""
     if name not in STAGES:
         raise InputError(f"There is no stage '{name}'. Give one of: {', '.join(STAGES)}.")
@@ -35,7 +43,7 @@ def run_stage(name: str, key: str | None, *, device: str | None, progress: Progr
         raise InputError(f"The stage {name} takes a key under '{section}' in {PARAMS}: {', '.join(keys) or 'add one'}.")
     stage: Callable[[Context], str] = getattr(import_module(f"{__package__}.{module}"), name)
     try:
-        return stage(Context(parameters, key or "", device, progress))
+        return stage(Context(parameters, key or "", device, compute or Compute(), progress))
     except InputError as error:
         if "--" not in str(error):
             raise
