@@ -1,0 +1,1 @@
+"""The graphs that join the components, and the ways to run them."""

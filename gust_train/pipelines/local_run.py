@@ -1,0 +1,100 @@
+"""Running a pipeline on this machine, with its storage hidden inside its output."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from gust_train.components.task import FAILURE, MISTAKE, NEWS
+from gust_train.errors import InputError, require_extra
+from gust_train.outputs import check_output_folder
+from gust_train.pipelines.workspace import for_this_machine
+from gust_train.platform.addresses import as_path, is_address
+from gust_train.steps.pipeline import summary
+from gust_train.steps.pipeline.ledger import Entry, read_run
+from gust_train.steps.pipeline.order import ON_A_LAPTOP, Order
+from gust_train.steps.pipeline.storage import STORAGE
+
+HIDDEN, LAST_RUN = ".pipeline", "last-run"
+_LOG = "log.txt"
+_SECONDS_TO_STOP = 30
+
+
+@dataclass(frozen=True)
+class LocalRun:
+    entries: list[Entry]
+    failure: str | None
+    """Why the run failed. A model that the gate refuses is no failure."""
+
+
+def run_pipeline(out: str | Path, order: Order = ON_A_LAPTOP, announce: Callable[[str], None] = print) -> LocalRun:
+    """Run the components through KFP's local runner. The same call resumes, and redoes only what has changed."""
+    require_extra("kfp", "gust pipeline")
+    out = as_path(out)
+    if is_address(out) or any(part in str(out.resolve()) for part in ("{{$", "/kfp-workspace")):
+        raise InputError(f"Kubeflow's local runner cannot work in {out}. Give --out a plain folder on this machine.")
+    order = for_this_machine(order)
+    check_output_folder(out, summary.OUTPUT_KIND)
+    hidden, run = out.resolve() / HIDDEN, f"local-{secrets.token_hex(4)}"
+    hidden.mkdir(parents=True, exist_ok=True)
+    # The output often lies in a workspace.
+    (hidden / ".gitignore").write_text("*\n", encoding="utf-8")
+    try:
+        with FileLock(hidden / "lock", timeout=0):
+            succeeded, errors = _execute(hidden, run, order, announce)
+            said = [line.removeprefix(MISTAKE).removeprefix(FAILURE) for line in errors] or ["A task has crashed."]
+            failure = None if succeeded else "\n".join([*said, f"The whole log is {out / HIDDEN / _LOG}."])
+            if not (entries := read_run(run, hidden)):
+                raise InputError("\n".join(said)) if errors and errors[0].startswith(MISTAKE) else OSError(failure)
+            (hidden / LAST_RUN).write_text(run, encoding="utf-8")
+            summary.deliver(entries, str(hidden), out)
+    except Timeout:
+        raise InputError(f"Another pipeline is running in {out}. Wait for it, or give another --out.") from None
+    return LocalRun(entries, failure)
+
+
+def _execute(hidden: Path, run: str, order: Order, announce: Callable[[str], None]) -> tuple[bool, list[str]]:
+    """Whether the run succeeded, and the errors that ended its tasks."""
+    command = [sys.executable, "-P", "-m", "gust_train.pipelines.runner", str(hidden), run, json.dumps(asdict(order))]
+    environment = os.environ | {STORAGE: str(hidden), "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
+    errors = []
+    with (
+        (hidden / _LOG).open("wb", buffering=0) as log,
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as runner,
+    ):
+        try:
+            for raw in runner.stdout or ():
+                log.write(raw)
+                line = raw.decode(errors="replace").strip()
+                if line.startswith((MISTAKE, FAILURE)):
+                    errors.append(line)
+                elif line.startswith(NEWS):
+                    announce(line.removeprefix(NEWS))
+        except BaseException:
+            with suppress(psutil.NoSuchProcess):
+                _stop(psutil.Process(runner.pid))
+            raise
+    return runner.returncode == 0, errors
+
+
+def _stop(runner: psutil.Process) -> None:
+    """The task, which runs under a shell, gets time to close its MLflow runs and its Ray."""
+    runner.suspend()
+    try:
+        started, tasks = runner.children(recursive=True), [task for sh in runner.children() for task in sh.children()]
+    finally:
+        runner.kill()
+    for task in tasks:
+        task.terminate()
+    psutil.wait_procs(tasks, _SECONDS_TO_STOP)
+    for process in started:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
