@@ -10,6 +10,7 @@ designs:
 plate:
   grid: 5
   copies: 2
+  min_feature_mm: 0.15
 
 # Processes whose prints and photos are simulated.
 simulate:

@@ -33,9 +33,9 @@ logger = logging.getLogger(__name__)
 
 
 def through_s3(
-    *, resumable: bool = False, texts: Sequence[str] = ()
+    *, resumable: bool = False, texts: Sequence[str] = (), outputs: Sequence[str] = ("out",)
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """Fetch the step's paths that are addresses, and send back what it writes at or beside `out`.
+    """Fetch the step's paths that are addresses, and send back what it writes at or beside its `outputs`.
 
     `texts` names string parameters that may be addresses too. A `resumable` step also has `OUT.training` fetched,
     and what it writes is sent while it runs, so that the same call on another machine resumes it.
@@ -46,11 +46,11 @@ def through_s3(
         def staged(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
             call = inspect.signature(step).bind(*args, **kwargs)
             addresses = {name: list(_addresses(value, name in texts)) for name, value in call.arguments.items()}
-            out = next(iter(addresses.pop("out", [])), None)
+            outs = [address for name in outputs for address in addresses.pop(name, [])]
             inputs = [address for each in addresses.values() for address in each]
-            if out is None and not inputs:
+            if not outs and not inputs:
                 return step(*args, **kwargs)
-            with _staged(inputs, out, resumable) as stage:
+            with _staged(inputs, outs, resumable) as stage:
                 for name, value in call.arguments.items():
                     call.arguments[name] = _localized(value, name in texts, stage)
                 result: _Result = _readdressed(step(*call.args, **call.kwargs), stage)
@@ -70,32 +70,32 @@ def shown(text: object) -> str:
 
 
 @contextmanager
-def _staged(inputs: list[Address], out: Address | None, resumable: bool) -> Iterator["Stage"]:
-    require_extra("boto3", str(out or inputs[0]))
+def _staged(inputs: list[Address], outs: list[Address], resumable: bool) -> Iterator["Stage"]:
+    require_extra("boto3", str([*outs, *inputs][0]))
     from gust_train.platform.stage import Stage
 
     stage = Stage()
     try:
         for address in inputs:
             stage.fetch_input(address)
-        if out:
+        for out in outs:
             stage.fetch_output(out)
             if resumable:
                 if not out.key:
                     raise InputError(f"{out} is a whole bucket, and checkpoints go beside the output. Add a folder.")
                 stage.fetch_if_present(out.with_name(f"{out.name}.training"))
-        with _naming_addresses(stage.root), _sending_meanwhile(stage) if out and resumable else nullcontext():
+        with _naming_addresses(stage.root), _sending_meanwhile(stage) if outs and resumable else nullcontext():
             yield stage
-        if out:
-            _deliver(stage, out, PATIENCE_SECONDS if resumable else 0)
+        if outs:
+            _deliver(stage, outs, PATIENCE_SECONDS if resumable else 0)
     finally:
         # What has not reached S3 exists nowhere else.
-        if not (out and stage.unsent()):
+        if not (outs and stage.unsent()):
             shutil.rmtree(stage.root, ignore_errors=True)
 
 
-def _deliver(stage: "Stage", out: Address, patience: float) -> None:
-    copy = shlex.join(["gust", "copy", str(stage.local(out)), str(out)])
+def _deliver(stage: "Stage", outs: list[Address], patience: float) -> None:
+    copy = " && ".join(shlex.join(["gust", "copy", str(stage.local(out)), str(out)]) for out in outs)
     deadline, pause = time.monotonic() + patience, 1.0
     while True:
         try:

@@ -167,6 +167,16 @@ def test_wrong_settings_are_found_before_the_work(bucket, monkeypatch):
         attempt()
 
 
+def test_a_step_may_have_several_outputs(bucket):
+    @through_s3(outputs=("out", "maps"))
+    def both(out, maps):
+        write(out, {"a": "1"})
+        write(maps, {"b": "2"})
+
+    both(Path("here"), bucket / "maps")
+    assert bucket.read() == {"maps/b": "2"}
+
+
 def test_log_lines_name_the_address(bucket, s3, caplog):
     through_s3()(lambda out: logging.getLogger("gust_train.test").warning("100%% of %s", out))(bucket / "out")
     assert caplog.messages == [f"100% of {s3.url}/out"]
