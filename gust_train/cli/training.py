@@ -69,10 +69,10 @@ def finetune(
 ) -> None:
     """Learn one printer, resin and setting from its cells. Run it again to resume."""
     from gust_train.fitting.job import Job
-    from gust_train.models.card import ProcessName
+    from gust_train.platform.names import process_named
     from gust_train.steps import training
 
-    process = ProcessName(printer=printer, resin=resin, setting=setting)
+    process = process_named(printer, resin, setting)
     with shown_progress() as progress:
         trained = training.finetune(
             cells,

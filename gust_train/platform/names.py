@@ -5,12 +5,21 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
+from gust_train.errors import InputError
 from gust_train.models.card import ProcessName
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 # A lone percent sign, as in "20% infill", can stay.
 _SPECIAL = re.compile(r"[/@\x00-\x1f\x7f-\x9f]|%(?=[0-9a-fA-F]{2})|^\.\.?\Z")
-_LONGEST_PART = 40
+_LONGEST_NAME, _LONGEST_PART = 250, 40
+
+
+def process_named(printer: str, resin: str, setting: str) -> ProcessName:
+    """From a command's options, whose bytes need not be text."""
+    for option, name in (("printer", printer), ("resin", resin), ("setting", setting)):
+        if re.search(r"[\ud800-\udfff]", name) or len(name) > _LONGEST_NAME:
+            raise InputError(f"--{option} is not a name. Give UTF-8 text of at most {_LONGEST_NAME} characters.")
+    return ProcessName(printer=printer, resin=resin, setting=setting)
 
 
 def address(process: ProcessName) -> str:

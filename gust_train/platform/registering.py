@@ -8,15 +8,17 @@ from tempfile import TemporaryDirectory
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModel, LoggedModelOutput, Metric, RunTag
 
+from gust_train.diffusion.run import Run
 from gust_train.errors import InputError
 from gust_train.fitting.loading import load_model
+from gust_train.models.card import ProcessName
 from gust_train.models.folder import FILES
 from gust_train.models.model import Model
 from gust_train.platform.lineage import LINEAGE, read_lineage, scores_of, version_tags
 from gust_train.platform.recording import Recorder, run_records
 from gust_train.platform.registry import MODEL_FILES, Registry
 from gust_train.platform.serving import save_pyfunc
-from gust_train.platform.versions import Version
+from gust_train.platform.versions import CONTENTS_TAG, Version
 
 
 def register(folder: Path) -> Version:
@@ -31,14 +33,22 @@ def register(folder: Path) -> Version:
         recorded = recorder.record(place, "KILLED")
         if record.get("model") == tags["model_version"]:
             run_id = run_id or recorded
+    run_id = run_id or _stand_in_run(recorder, model.card.process, tags)
     registry = Registry(recorder.client)
     version = registry.add(model.card.process, tags, lambda: _upload(recorder, model, folder, run_id))
-    if run_id:
-        _describe_run(recorder, run_id, version, read_lineage(folder))
+    _describe_run(recorder, run_id, version, read_lineage(folder))
     return version
 
 
-def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str | None) -> LoggedModel:
+def _stand_in_run(recorder: Recorder, process: ProcessName, tags: dict[str, str]) -> str:
+    """MLflow files a version under a run, and a model that was saved from Python has none."""
+    with TemporaryDirectory() as scratch:
+        run = Run(Path(scratch), {"task": "register", **process.model_dump(), "data_hash": tags.get("data_hash")}, None)
+        run.update(id=tags[CONTENTS_TAG][:32], finished=True, model=tags["model_version"])
+        return recorder.record(run.folder)
+
+
+def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str) -> LoggedModel:
     client = recorder.client
     with TemporaryDirectory() as scratch:
         # Only the model's own files: people keep other things in its folder.
@@ -50,11 +60,10 @@ def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str | None) 
         save_pyfunc(own, Path(scratch, "pyfunc"))
         logged = client.create_logged_model(recorder.experiment, f"model-{model.version()}", run_id)
         client.log_model_artifacts(logged.model_id, str(Path(scratch, "pyfunc")))
-    if run_id:
-        step, now = model.card.training.get("steps", 0), round(1000 * time.time())
-        client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step)])
-        scores = [Metric(*score, now, step, model_id=logged.model_id) for score in scores_of(model).items()]
-        client.log_batch(run_id, scores)
+    step, now = model.card.training.get("steps", 0), round(1000 * time.time())
+    client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step)])
+    scores = [Metric(*score, now, step, model_id=logged.model_id) for score in scores_of(model).items()]
+    client.log_batch(run_id, scores)
     return client.finalize_logged_model(logged.model_id, "READY")
 
 

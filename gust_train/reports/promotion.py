@@ -8,7 +8,7 @@ import numpy as np
 from gust_train.models.card import Estimate
 from gust_train.reports.pages import rounded, write_page
 from gust_train.reports.pictures import cell_picture
-from gust_train.robust.gate import LEAST_DESIGNS, Judgement, Mark, estimate
+from gust_train.robust.gate import Judgement, Mark, estimate
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,11 @@ class PromotionPage:
 
     def remarks(self) -> list[str]:
         judgement, remarks = self.judgement, []
-        if difference := judgement.difference:
+        if (difference := judgement.difference) and (relative := judgement.relative_difference):
             remarks.append(
                 f"Its CRPS less the champion's is {'+' * (difference.value > 0)}{_shown(difference)} on "
-                f"{len(judgement.paired)} designs; lower is better. Each ± is one standard error over designs."
+                f"{len(judgement.paired)} designs, or {relative.value:+.1%} ± {relative.error:.1%} design by design. "
+                "Lower is better, and each ± is one standard error over designs."
             )
         if self.champion is None:
             remarks.append("There is no champion to compare it with.")
@@ -46,7 +47,7 @@ class PromotionPage:
         return remarks
 
     def write(self, path: Path) -> None:
-        write_page(path, "promotion.html", page=self, picture=cell_picture, least=LEAST_DESIGNS)
+        write_page(path, "promotion.html", page=self, picture=cell_picture)
 
 
 def figures(judgement: Judgement) -> dict[str, float]:
@@ -55,6 +56,7 @@ def figures(judgement: Judgement) -> dict[str, float]:
         ("crps", estimate([mark.crps for mark in judgement.marks("version")])),
         ("champion_crps", estimate([mark.crps for mark in judgement.marks("champion")])),
         ("crps_difference", judgement.difference),
+        ("crps_relative_difference", judgement.relative_difference),
         ("inside", judgement.inside),
     ):
         if value:

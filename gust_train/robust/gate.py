@@ -22,6 +22,7 @@ from gust_train.robust.uncertainty import Question
 STANDARD_ERRORS = 2
 LEAST_DESIGNS = 3
 """With fewer, a standard error says next to nothing."""
+_LEAST_CRPS = 1e-6
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,31 @@ class Judgement:
 
     def marks(self, model: str) -> list[Mark]:
         """Of the "version" or the "champion": on the designs that both have, unless those are too few."""
-        rows = self.paired if len(self.paired) >= LEAST_DESIGNS else self.rows
+        rows = [row for row in self.rows if (row.version and row.champion) or len(self.paired) < LEAST_DESIGNS]
         return [mark for row in rows if (mark := getattr(row, model))]
 
     @property
-    def paired(self) -> list[Row]:
-        return [row for row in self.rows if row.version and row.champion]
+    def paired(self) -> list[tuple[float, float]]:
+        """The version's CRPS and the champion's, on the designs that both have."""
+        return [(row.version.crps, row.champion.crps) for row in self.rows if row.version and row.champion]
 
     @property
     def difference(self) -> Estimate | None:
         """The version's CRPS less the champion's."""
-        return estimate([row.version.crps - row.champion.crps for row in self.rows if row.version and row.champion])
+        return estimate([ours - theirs for ours, theirs in self.paired])
+
+    @property
+    def relative_difference(self) -> Estimate | None:
+        """With each design's difference over the mean of its two scores, so that all designs weigh the same."""
+        return estimate([2 * (ours - theirs) / max(ours + theirs, _LEAST_CRPS) for ours, theirs in self.paired])
+
+    @property
+    def is_worse(self) -> bool:
+        """One slender design can score 30 times another, and so hide in its error a loss on all the rest."""
+        plain, relative = self.difference, self.relative_difference
+        if not (plain and relative and plain.value > 0):
+            return False
+        return any(each.value > STANDARD_ERRORS * each.error for each in (plain, relative))
 
     @property
     def inside(self) -> Estimate | None:
@@ -86,7 +101,7 @@ class Judgement:
             found.append(f"fewer than {LEAST_DESIGNS} of the designs can test it; give --cells of more designs")
         if inside and STATED_SHARE - inside.value > STANDARD_ERRORS * inside.error:
             found.append(f"its 90% intervals hold only {inside.value:.1%} ± {inside.error:.1%} of true cells")
-        if difference and difference.value > STANDARD_ERRORS * difference.error:
+        if self.is_worse:
             found.append("its CRPS is worse than the champion's by over two standard errors")
         # An unverified champion that no design can test has nothing to defend.
         if self.obstacle or (inside and difference is None and self.champion_verified):
