@@ -22,6 +22,8 @@ class Batch:
     """Each cell's flip or turn, where 0 is none."""
     border: int = 0
     """Pixels along the window's border in which a design may not have been bent to its cell rightly."""
+    place: tuple[int, int] | None = None
+    """Of one device's share of a batch: the index of its first cell, and the size of the whole."""
 
     def trusted(self, values: Tensor) -> Tensor:
         return values[:, self.border : values.shape[1] - self.border, self.border : values.shape[2] - self.border]
@@ -37,6 +39,8 @@ class Trim:
     """Growth of the design, in pixels."""
     kept_specks: tuple[float, ...] = (1.0,) * KINDS
     """The share that is kept of each kind of speck."""
+    boldness: float = 1.0
+    """A factor on what the noise adds to the log-odds while the signal is weak, which is when gross defects form."""
 
 
 UNTRIMMED = Trim()

@@ -96,7 +96,8 @@ class LogitDenoiser(Denoiser):
     def loss(self, batch: Batch, streams: Streams) -> Tensor:
         count = len(streams)
         # One level from each stratum of a log-normal law, which steadies the gradient.
-        strata = (torch.arange(count, device=self.code.device) + streams.uniform("signal")) / count
+        first, whole = batch.place or (0, count)
+        strata = (torch.arange(first, first + count, device=self.code.device) + streams.uniform("signal")) / whole
         signal = (_MEDIAN_SIGNAL * normal_quantile(strata).exp()).clamp(*_SIGNAL_RANGE)
         codes = self.code.expand(count, -1) if batch.codes is None else batch.codes
         if batch.views is not None:
@@ -112,11 +113,14 @@ class LogitDenoiser(Denoiser):
         with torch.autocast(self.code.device.type, enabled=False):
             channels = design_channels(designs)
         expected = self.expect(channels, codes)
+        # Only where the phase was all but certain, which leaves the ordinary scatter of edges as it was learned.
+        boldness = (trim.boldness - 1) * expected.mean**2
 
         def trimmed(noisy: Tensor, signal: float) -> Tensor:
             context = self.context(expected, noisy, noisy.new_full((1,), signal))
-            # Weak signals settle a cell's large features, whose odds must stay as they were learned.
+            # Weak signals settle a cell's large features, and strong ones its edges.
             strength = min(max((signal - 0.2) / 0.7, 0), 1)
+            context = context + (1 - strength) * boldness * (context - expected.context)
             return context * (1 + (trim.sharpness - 1) * strength * _near_edge(context))
 
         return probability_flow(

@@ -1,4 +1,4 @@
-"""Last corrections to a trained model, so that its samples have the roughness, specks and area of the real cells.
+"""Last corrections to a trained model, so that its samples have the roughness, defects and area of the real cells.
 
 A network that is unsure of a pixel hedges, which leaves edges too rough and specks too many; sharpening its last
 evaluations and thinning the specks undo that. And a bias of a hundredth of a pixel, which its loss can hardly see,
@@ -13,13 +13,14 @@ from torch import Tensor
 
 from gust_train.diffusion.batches import StoredCells
 from gust_train.diffusion.denoiser import UNTRIMMED, Denoiser, Trim
+from gust_train.diffusion.gross_defects import next_boldness
 from gust_train.diffusion.sampling import sample_cells, thin_specks
 from gust_train.diffusion.specks import Specks
 from gust_train.randomness import Streams
 from gust_train.synthesis.fields import window_blur
 
 _FIRST_SOFTNESSES, _SOFTNESS_RANGE, _MOST_OFFSET = (1.0, 0.5), (0.2, 1.25), 0.25
-_PIXELS_FOR_ROUGHNESS, _PIXELS_FOR_AREA = 128 * 64**2, 768 * 64**2
+_PIXELS_FOR_ROUGHNESS, _PIXELS_FOR_AREA, _PIXELS_FOR_DEFECTS = (cells * 64**2 for cells in (128, 768, 1536))
 
 
 def _edge_length(cells: Tensor) -> Tensor:
@@ -36,29 +37,38 @@ def fit_trim(denoiser: Denoiser, source: StoredCells, evaluations: int, seed: in
     """Each sample is drawn under its real cell's own distortion, so that most of their scatter cancels."""
     cell_pixels, stored = source.cells[0].numel(), len(source.cells)
 
-    def trial(softness: float, offset: float, pixels: int) -> tuple[Trim, float]:
-        """The best trim of this softness, and the excess of roughness in parts of the real edge length."""
+    def trial(softness: float, start: Trim, pixels: int) -> tuple[Trim, float]:
+        """A better trim of this softness, and the excess of roughness in parts of the real edge length."""
         count = min(max(pixels // cell_pixels, 16), 8 * stored)
         numbers = torch.arange(count, device=source.cells.device)
         streams = Streams.named([f"trim {seed}"], numbers.device).at(numbers)
-        batch, trim = source.batch(numbers * stored // count, streams), Trim(round(1 / softness, 3), offset)
+        batch = source.batch(numbers * stored // count, streams)
+        trim = Trim(round(1 / softness, 3), start.offset, boldness=start.boldness)
         sampled = sample_cells(denoiser, batch.designs, streams, evaluations, trim)
         sampled, real, sketches = (batch.trusted(each) for each in (sampled, batch.cells, batch.designs.cells()))
         made, wanted = (Specks.of(each.cpu().numpy(), sketches.cpu().numpy()).counts() for each in (sampled, real))
         trim = replace(trim, kept_specks=tuple(np.minimum((wanted + 0.5) / (made + 0.5), 1).round(3).tolist()))
-        excess = _sums(thin_specks(sampled, sketches, streams, trim)) - _sums(real)
+        sampled = thin_specks(sampled, sketches, streams, trim)
+        if pixels > _PIXELS_FOR_ROUGHNESS and batch.designs.periodic:
+            fields = batch.trusted(batch.designs.window(batch.designs.field))
+            trim = replace(trim, boldness=next_boldness(trim.boldness, sampled, real, fields, min(count, stored)))
+        excess = _sums(sampled) - _sums(real)
         roughness, area = (excess / _edge_length(real).cpu().clamp_min(1)).tolist()
         # Counted along rows and columns, an edge is on average 4 / pi times its true length.
-        offset = min(max(offset - area * 4 / torch.pi, -_MOST_OFFSET), _MOST_OFFSET)
+        offset = min(max(trim.offset - area * 4 / torch.pi, -_MOST_OFFSET), _MOST_OFFSET)
         return replace(trim, offset=round(offset, 4)), roughness
 
     # Roughness rises smoothly with softness, the reciprocal of sharpness, so secant steps find it.
     trim, tried = UNTRIMMED, list[tuple[float, float]]()
     for _ in range(4):
         softness = _next_softness(tried)
-        trim, roughness = trial(softness, trim.offset, _PIXELS_FOR_ROUGHNESS)
+        trim, roughness = trial(softness, trim, _PIXELS_FOR_ROUGHNESS)
         tried.append((softness, roughness))
-    return trial(_next_softness(tried), trim.offset, _PIXELS_FOR_AREA)[0]
+    trim, _ = trial(_next_softness(tried), trim, _PIXELS_FOR_AREA)
+    if trim.boldness == UNTRIMMED.boldness:
+        return trim
+    # Defects take area with them, and the step in boldness was only an estimate.
+    return trial(_next_softness(tried), trim, _PIXELS_FOR_DEFECTS)[0]
 
 
 def _next_softness(tried: list[tuple[float, float]]) -> float:

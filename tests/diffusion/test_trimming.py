@@ -32,6 +32,7 @@ def test_the_trim_undoes_a_known_bias_and_excess_of_noise():
     trim = fit_trim(NoisyEdges(0.1, 0.8), StoredCells(gust.CellSet(DESIGNS.nominal, real, design), CPU), 6, seed=0)
     assert trim.sharpness == pytest.approx(1.6, rel=0.08)
     assert trim.offset == pytest.approx(-0.1, abs=0.025)
+    assert trim.boldness == 1
 
 
 class Porous:
@@ -66,3 +67,25 @@ def test_a_view_turns_design_and_cell_together_and_is_labelled():
     pictures = {(int(view), cell.numpy().tobytes()) for view, cell in zip(batch.views, batch.cells, strict=True)}
     assert len(pictures) == len({picture for _, picture in pictures}) == 8
     assert (0, design[0].tobytes()) in pictures
+
+
+class Chipped:
+    """A sampler that takes a square out of some cells, more often the bolder it is."""
+
+    def __init__(self, rate):
+        self.rate = rate
+
+    def sample(self, designs, streams, evaluations, trim):
+        struck = streams.uniform("struck") < self.rate * trim.boldness**5
+        cells = designs.cells()
+        cells[struck, 20:28, 20:28] = False
+        return cells
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.2])
+def test_the_trim_brings_gross_defects_to_the_real_rate(rate):
+    design, plate = np.zeros(1000, int), np.pad(np.ones((1, 48, 48)), ((0, 0), (8, 8), (8, 8)))
+    real = plate.repeat(1000, 0)
+    real[::10, 20:28, 20:28] = 0
+    trim = fit_trim(Chipped(rate), StoredCells(gust.CellSet(plate, real, design), CPU), 6, seed=0)
+    assert rate * trim.boldness**5 == pytest.approx(0.1, abs=0.02)
