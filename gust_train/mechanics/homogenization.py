@@ -40,7 +40,7 @@ def stiffness(cells: np.ndarray, material: Material = DEFAULT_MATERIAL, *, threa
         batch = _binary(cells[start : start + batch_size], start)
         lost = condense(batch, element) * (unit / (height * width))
         matrices = batch.mean(axis=(1, 2))[:, None, None] * solid - lost
-        result[start : start + batch_size] = _without_roundoff(matrices, floor)
+        result[start : start + batch_size] = without_roundoff(matrices, floor)
 
     with ThreadPoolExecutor(threads) as pool:
         for _ in pool.map(solve_batch, range(0, count, batch_size)):
@@ -57,7 +57,7 @@ def roundoff(shape: tuple[int, int], material: Material) -> float:
     return float(32 * np.finfo(float).eps * max(*shape, 8) ** 2 * material.stiffness()[0, 0])
 
 
-def _without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
+def without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
     loaded = matrices.diagonal(axis1=1, axis2=2) > floor
     return np.where(loaded[:, :, None] & loaded[:, None, :] & (np.abs(matrices) > floor), matrices, 0.0)
 

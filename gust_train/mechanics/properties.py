@@ -6,7 +6,7 @@ from gust_train.mechanics.homogenization import roundoff, stiffness
 from gust_train.mechanics.material import DEFAULT_MATERIAL, Material
 
 PROPERTIES = ("volume_fraction", "C11", "C12", "C22", "C33", "C13", "C23", "E1", "E2", "nu12", "G12")
-_ENTRIES = {name: (int(name[1]) - 1, int(name[2]) - 1) for name in PROPERTIES if name[0] == "C"}
+ENTRIES = {name: (int(name[1]) - 1, int(name[2]) - 1) for name in PROPERTIES if name[0] == "C"}
 
 
 def cell_properties(cells: np.ndarray, material: Material = DEFAULT_MATERIAL) -> dict[str, np.ndarray]:
@@ -32,7 +32,7 @@ def properties_of(matrices: np.ndarray, volume_fraction: np.ndarray, floor: floa
     moduli = np.divide(1, compliance.diagonal(axis1=1, axis2=2), out=np.zeros(carried.shape), where=carried)
     # Adding zero turns -0.0 into 0.0.
     poisson = np.where(carried[:, 0] & carried[:, 1], -compliance[:, 0, 1] * moduli[:, 0], 0) + 0.0
-    entries = [matrices[:, row, column] for row, column in _ENTRIES.values()]
+    entries = [matrices[:, row, column] for row, column in ENTRIES.values()]
     columns = [volume_fraction, *entries, moduli[:, 0], moduli[:, 1], poisson, moduli[:, 2]]
     return dict(zip(PROPERTIES, columns, strict=True))
 
@@ -40,7 +40,7 @@ def properties_of(matrices: np.ndarray, volume_fraction: np.ndarray, floor: floa
 def matrices_of(properties: dict[str, np.ndarray]) -> np.ndarray:
     """The (n, 3, 3) stiffness that these properties describe."""
     matrices = np.empty((len(properties["C11"]), 3, 3))
-    for name, (row, column) in _ENTRIES.items():
+    for name, (row, column) in ENTRIES.items():
         matrices[:, row, column] = matrices[:, column, row] = properties[name]
     return matrices
 
