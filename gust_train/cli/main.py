@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from gust_train.cli import cells, evaluation, photos, printing, stiffness, tracking, training
+from gust_train.cli import (
+    cells,
+    evaluation,
+    photos,
+    pipeline,
+    printing,
+    registry,
+    stiffness,
+    sweep,
+    tracking,
+    training,
+    workspace,
+)
+from gust_train.cli.addresses import keeping_addresses
 from gust_train.errors import InputError
 
 app = typer.Typer(
@@ -23,16 +36,20 @@ for command in (
     photos.segment,
     training.pretrain,
     training.finetune,
+    *sweep.COMMANDS,
     training.baseline,
     cells.sample,
     stiffness.homogenize,
     stiffness.quantify,
     evaluation.evaluate,
     evaluation.study,
+    *registry.COMMANDS,
+    *workspace.COMMANDS,
     tracking.record,
     tracking.ui,
 ):
-    app.command()(command)
+    app.command(cls=photos.SeveralLayouts)(keeping_addresses(command))
+app.add_typer(pipeline.app, name="pipeline")
 
 
 def main() -> None:
