@@ -1,5 +1,6 @@
 """Commands that write a cell set."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -57,6 +58,16 @@ def sample(
     designs: options.Designs,
     count: options.Samples,
     out: options.OutFile,
+    maps: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write images of the likeliest shape and of probabilities.")
+    ] = None,
+    layout: Annotated[
+        bool, Option("--layout", help="The designs are free layouts. A model trained on tiles takes them so anyway.")
+    ] = False,
+    beyond: Annotated[
+        str | None,
+        Option(metavar="void|pattern", help="What lies beyond a layout's border. By default as in training."),
+    ] = None,
     cell_mm: options.CellMm = None,
     evaluations: options.Evaluations = None,
     solid: options.Solid = None,
@@ -72,6 +83,9 @@ def sample(
             designs,
             count,
             out,
+            maps=maps,
+            layout=layout,
+            beyond=beyond,
             cell_mm=cell_mm,
             evaluations=evaluations,
             solid=solid,
@@ -80,3 +94,5 @@ def sample(
             progress=progress,
         )
     print(f"Wrote {len(cells.fabricated):,} cells of {len(cells.nominal):,} designs to {out}.")
+    if maps is not None:
+        print(f"Wrote their likeliest shapes and probabilities to {maps}.")

@@ -38,7 +38,7 @@ class StoredCells:
     def __init__(
         self, cells: CellSet, device: torch.device, sketch: SketchLaw | None = None, distortions: Tensor | None = None
     ) -> None:
-        designs = Canvas.around(cells.nominal, device, periodic=cells.periodic)
+        designs = Canvas.around(cells.nominal, device)
         self.designs = designs if sketch is None else sketch.reshaping.applied(designs)
         # What a warp pulls in from beyond the window is often missed, and the network would take it for a defect.
         self.border = 0 if sketch is None else min(int(1.5 * sketch.distortion.rms_displacement), min(cells.shape) // 6)
@@ -55,6 +55,14 @@ class StoredCells:
             draw = streams.integers("draw", self.distortions.shape[1])
             designs = distorted(designs, self.distortions[chosen, draw])
         return Batch(designs, self.cells[chosen] > 0, border=self.border)
+
+
+class StoredCrops(StoredCells):
+    """Squares of tiles, each beside its own sketch."""
+
+    def __init__(self, sketches: Canvas, cells: Tensor, device: torch.device) -> None:
+        self.designs, self.cells = sketches.holding(sketches.field.to(device)), cells.to(device)
+        self.design, self.border, self.distortions = torch.arange(len(cells), device=device), 0, None
 
 
 def in_views(source: BatchSource, views: int) -> BatchSource:

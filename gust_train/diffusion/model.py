@@ -5,18 +5,21 @@ from functools import partial
 import numpy as np
 import torch
 from pydantic import TypeAdapter
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
 from gust_train.diffusion.denoiser import Denoiser, Trim
+from gust_train.diffusion.layouts import CoarseLayout, depths, narrowed
+from gust_train.diffusion.logits import LogitDenoiser, design_channels
 from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.sampling import sample_cells
 from gust_train.diffusion.settings import Architecture
 from gust_train.diffusion.sketch import PREFIX, SketchLaw
-from gust_train.diffusion.tiling import WINDOW, draw_in_windows
+from gust_train.diffusion.tiling import PlacedStreams, blended
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
-from gust_train.models.card import ModelCard
+from gust_train.models.card import LayoutFit, ModelCard
 from gust_train.models.model import Model
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
@@ -51,17 +54,55 @@ class DiffusionModel(Model):
 
     @torch.inference_mode()
     def draw(self, designs: CellSet, design: np.ndarray, streams: Streams) -> np.ndarray:
-        draw = partial(self._draw_whole, design=design, periodic=designs.periodic)
-        if designs.periodic or max(designs.shape) <= WINDOW:
-            return draw(designs.nominal, streams)
-        return draw_in_windows(draw, designs.nominal, streams)
+        if designs.periodic:
+            canvas = self._padded(Canvas.around(designs.nominal, self.device))
+            chosen = torch.from_numpy(design)
+            canvas = canvas[chosen] if self.sketch is None else self.sketch.draw(canvas, chosen, streams)
+            cells = sample_cells(self.denoiser, canvas, streams, self.evaluations, self.trim)
+            return cells[:, : designs.shape[0], : designs.shape[1]].to(torch.uint8).cpu().numpy()
+        made = np.empty((len(design), *designs.shape), np.uint8)
+        for index in np.unique(design):
+            layout, own = self._coarse(designs, index), np.flatnonzero(design == index)
+            window = partial(self._depths, layout, streams.keys[torch.from_numpy(own)])
+            for number, field in zip(own, blended(window, len(own), layout.shape), strict=True):
+                for rows, strip in layout.enlarged(field):
+                    made[number, rows] = strip > 0
+        return made
 
-    def _draw_whole(self, designs: np.ndarray, streams: Streams, *, design: np.ndarray, periodic: bool) -> np.ndarray:
-        (height, width), stride = designs.shape[1:], self.denoiser.architecture.stride
-        canvas = Canvas.around(designs, self.device, periodic=periodic)
-        padding = (0, -width % stride, 0, -height % stride)
-        canvas = canvas.holding(functional.pad(canvas.field, padding, mode="replicate"))
-        chosen = torch.from_numpy(design)
-        canvas = canvas[chosen] if self.sketch is None else self.sketch.draw(canvas, chosen, streams)
-        cells = sample_cells(self.denoiser, canvas, streams, self.evaluations, self.trim)
-        return cells[:, :height, :width].to(torch.uint8).cpu().numpy()
+    @torch.inference_mode()
+    def chances(self, design: CellSet, count: int, seed: int) -> np.ndarray:
+        """A layout is not distorted at random, so there a network of logits gives them without any sample."""
+        if design.periodic or not isinstance(self.denoiser, LogitDenoiser):
+            return super().chances(design, count, seed)
+        layout, chances = self._coarse(design, 0), np.empty(design.shape, np.float32)
+        (field,) = blended(partial(self._log_odds, self.denoiser, layout), 1, layout.shape)
+        for rows, strip in layout.enlarged(field):
+            chances[rows] = expit(strip)
+        return chances
+
+    def _coarse(self, layouts: CellSet, index: int) -> CoarseLayout:
+        fit = self.card.layout or LayoutFit(factor=1, ends=False)
+        ends = [fit.ends] * 4 if layouts.ends is None else layouts.ends[index]
+        return CoarseLayout(layouts.nominal[index], fit.factor, ends)
+
+    def _depths(self, layout: CoarseLayout, keys: Tensor, rows: range, columns: range) -> np.ndarray:
+        sketches = self._sketch_of(layout, rows, columns)[torch.zeros_like(keys)]
+        streams = PlacedStreams(keys, rows.start, columns.start)
+        cells = sample_cells(self.denoiser, sketches, streams, self.evaluations, self.trim)
+        return depths(cells, sketches.window(sketches.field), layout.factor)[:, : len(rows), : len(columns)]
+
+    def _log_odds(self, denoiser: LogitDenoiser, layout: CoarseLayout, rows: range, columns: range) -> np.ndarray:
+        context = denoiser.expect(design_channels(self._sketch_of(layout, rows, columns))).context
+        return 2 * context[:, : len(rows), : len(columns)].cpu().numpy()
+
+    def _sketch_of(self, layout: CoarseLayout, rows: range, columns: range) -> Canvas:
+        """Of the window, widened to a size that the network takes."""
+        stride = self.denoiser.architecture.stride
+        canvas = layout.canvas(
+            *(range(each.start, each.stop + -len(each) % stride) for each in (rows, columns)), self.device
+        )
+        return narrowed(canvas if self.sketch is None else self.sketch.of_layout(canvas))
+
+    def _padded(self, canvas: Canvas) -> Canvas:
+        (height, width), stride = canvas.shape, self.denoiser.architecture.stride
+        return canvas.holding(functional.pad(canvas.field, (0, -width % stride, 0, -height % stride), mode="replicate"))

@@ -45,11 +45,16 @@ def fit_reshaping(cells: CellSet, distortions: Tensor | None, seed: int) -> Resh
             features[chosen[wanted]], nuisances, len(field), shares[chosen], (counts / odds)[chosen]
         )
         members.append(regression.solve(0.3 * start))
+    unscaled = averaged(members)
+    return Reshaping(unscaled.hidden, unscaled.readout, scatter_of(unscaled.probits(field)))
+
+
+def averaged(members: list[tuple[Tensor, Tensor]]) -> Reshaping:
+    """The mean of several hidden layers with their readouts. Its scatter is 1."""
     hidden, readouts = zip(*members, strict=True)
     linear, outer = torch.stack(readouts).split([SIZE, UNITS], dim=1)
-    readout = torch.cat([linear.sum(0), outer.flatten(0, 1)]) / _MEMBERS
-    unscaled = Reshaping(torch.cat(hidden, dim=1), readout, torch.ones(()))
-    return Reshaping(unscaled.hidden, readout, _scatter(unscaled.probits(field)))
+    readout = torch.cat([linear.sum(0), outer.flatten(0, 1)]) / len(members)
+    return Reshaping(torch.cat(hidden, dim=1), readout, torch.ones(()))
 
 
 def _frequencies(designs: Canvas, cells: CellSet, distortions: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -83,7 +88,7 @@ def _affine_terms(field: Tensor) -> Tensor:
     return torch.stack([slope * place for slope in slopes(field, 1.5) for place in (rows[:, None], columns)], dim=-1)
 
 
-def _scatter(probits: Tensor) -> Tensor:
+def scatter_of(probits: Tensor) -> Tensor:
     """The length of one probit: the reciprocal of their median slope at the edge."""
     slope = torch.hypot(*gradient(probits))
     at_edge = slope[probits.abs() < slope / 2]

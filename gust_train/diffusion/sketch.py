@@ -26,11 +26,13 @@ class SketchLaw:
         return cls(Reshaping(**under("reshaping")), DistortionLaw(**under("distortion")))
 
     def draw(self, designs: Canvas, design: Tensor, streams: Streams) -> Canvas:
-        """A sketch for each stream. A tile is not a cell, so of a cell's distortion it gets the mean growth alone."""
-        reshaped = self.reshaping.applied(designs)[design]
-        if not designs.periodic:
-            return reshaped.holding(reshaped.field + self.distortion.mean[-1].item())
-        return distorted(reshaped, self.distortion.draw(streams))
+        """A sketch for each stream, of the unit cell that `design` names for it."""
+        return distorted(self.reshaping.applied(designs)[design], self.distortion.draw(streams))
+
+    def of_layout(self, layout: Canvas) -> Canvas:
+        """A layout is not a cell, so of a cell's distortion it gets the mean growth alone."""
+        reshaped = self.reshaping.applied(layout)
+        return reshaped.holding(reshaped.field + self.distortion.mean[-1].item())
 
     def tensors(self) -> dict[str, Tensor]:
         return {

@@ -1,4 +1,4 @@
-"""A few numbers that describe what lies around each pixel of a periodic design."""
+"""A few numbers that describe what lies around each pixel of a design, which is taken to repeat."""
 
 import torch
 from torch import Tensor

@@ -12,14 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gust_train.geometry.distance import signed_distance
 from gust_train.randomness import Streams
 
 _STEP, _OVERLAP, _RAMP = 256, 64, 16
 WINDOW = _STEP + _OVERLAP
 _SQUARE = 32
-# Deeper than this, in pixels, one window must not outvote the other.
-_DEEPEST = 3
 
 
 @dataclass(frozen=True)
@@ -47,24 +44,22 @@ class PlacedStreams(Streams):
         return torch.cat(rows, dim=1)[:, :height, :width]
 
 
-def _spans(size: int) -> list[tuple[slice, np.ndarray]]:
+def _spans(size: int) -> list[tuple[range, np.ndarray]]:
     """Along one axis, each window and its weights. They sum to 1, and are 0 near a window's inner borders."""
     starts, spans = range(0, max(size - _OVERLAP, 1), _STEP), []
     for start in starts:
         places = np.arange(min(WINDOW, size - start), dtype=np.float32) + 0.5
         rising, falling = (((places - at - _OVERLAP / 2) / _RAMP + 0.5).clip(0, 1) for at in (0, _STEP))
         weights = (rising if start else np.ones_like(places)) - falling * (start != starts[-1])
-        spans.append((slice(start, start + len(places)), weights))
+        spans.append((range(start, start + len(places)), weights))
     return spans
 
 
-def draw_in_windows(
-    draw: Callable[[np.ndarray, Streams], np.ndarray], layouts: np.ndarray, streams: Streams
-) -> np.ndarray:
-    """One uint8 cell for each stream. `draw` makes those of one window on all the `layouts`."""
-    field = np.zeros((len(streams), *layouts.shape[1:]), np.float32)
-    for (rows, down), (columns, across) in product(*map(_spans, layouts.shape[1:])):
-        cells = draw(layouts[:, rows, columns], PlacedStreams(streams.keys, rows.start, columns.start))
-        depth = signed_distance(cells, periodic=False).clip(-_DEEPEST, _DEEPEST)
-        field[:, rows, columns] += down[:, None] * across * depth
-    return (field > 0).view(np.uint8)
+def blended(field_of: Callable[[range, range], np.ndarray], count: int, shape: tuple[int, int]) -> np.ndarray:
+    """`(count, *shape)` float32, from `field_of` the rows and columns of each window."""
+    field = np.zeros((count, *shape), np.float32)
+    for (rows, down), (columns, across) in product(*map(_spans, shape)):
+        field[:, rows.start : rows.stop, columns.start : columns.stop] += (
+            down[:, None] * across * field_of(rows, columns)
+        )
+    return field

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
-MOST_FACTOR = 16
+MOST_FACTOR = 15
 LEAST_DESIGNS = 5
 """With fewer, designs that are held out say too little to verify a model."""
 

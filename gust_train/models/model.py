@@ -55,7 +55,8 @@ class Model(ABC):
 
     def version(self) -> str:
         """A hash of all that decides the samples."""
-        digest = hashlib.sha256(self.card.model_dump_json(include={"kind", "architecture", "sampler"}).encode())
+        deciding = {"kind", "architecture", "sampler", *(["layout"] if self.card.layout else [])}
+        digest = hashlib.sha256(self.card.model_dump_json(include=deciding).encode())
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode() + tensor.cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -65,8 +66,12 @@ class Model(ABC):
             write_model(draft, self.card, self.tensors())
 
     def prepare(self, designs: CellSet, cell_mm: float | None = None) -> CellSet:
-        """The set at the model's resolution, if the model holds for it. Tiles of a layout keep their pixels."""
-        designs = replace(designs, cell_mm=agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm))
+        """The set at the model's resolution, if the model holds for it. Free layouts keep their pixels.
+
+        To a model that was trained on tiles, every design is a free layout.
+        """
+        size = agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm)
+        designs = replace(designs, cell_mm=size, periodic=designs.periodic and self.card.periodic)
         return designs.resampled((self.card.resolution,) * 2) if designs.periodic else designs
 
     def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[np.ndarray]:
@@ -100,3 +105,17 @@ class Model(ABC):
             done += len(chunk)
             progress("Sampling", done, len(cells))
         return replace(designs, fabricated=cells, design=np.arange(len(cells)) // count)
+
+    def probabilities(
+        self, designs: CellSet, count: int = 256, *, seed: int = 0, cell_mm: float | None = None
+    ) -> np.ndarray:
+        """`(designs, H, W)` float32: each pixel's chance of being solid. Those over 0.5 are the likeliest shape."""
+        designs = self.prepare(designs.designs_only(), cell_mm)
+        return np.stack([self.chances(designs.select(index), count, seed) for index in range(len(designs.nominal))])
+
+    def chances(self, design: CellSet, count: int, seed: int) -> np.ndarray:
+        """The probabilities `(H, W)` of one prepared design: the share of `count` samples that are solid."""
+        solid = np.zeros(design.shape, np.float32)
+        for chunk in self.chunks(design, count, seed):
+            solid += chunk.sum(0, dtype=np.float32)
+        return np.divide(solid, count, out=solid)

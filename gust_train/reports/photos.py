@@ -1,6 +1,5 @@
 """What `segment` writes: the cell set, and beside it a page to review and a table of every cell."""
 
-import base64
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -16,7 +15,7 @@ from gust_train.imaging.results import Segmentation
 from gust_train.imaging.sighting import OUTER, Sighting, cell_name
 from gust_train.outputs import check_output_file, csv_writer, replacing_file
 from gust_train.reports.pages import write_page
-from gust_train.reports.pictures import cell_picture
+from gust_train.reports.pictures import cell_picture, jpeg_picture
 
 COLUMNS = ("photo", "block", "design", "name", "cell", "kept", "reason", "label")
 
@@ -59,8 +58,8 @@ def write_review_page(path: Path, result: Segmentation) -> None:
         "review.html",
         result=result,
         outlines={index: _outline(result.designs.nominal[index]) for index in sorted(seen)},
-        jpeg=lambda file: f"data:image/jpeg;base64,{base64.b64encode(file).decode()}",
-        grid_path=lambda nodes: _path([*nodes, *nodes.swapaxes(0, 1)]),
+        jpeg=jpeg_picture,
+        grid_path=lambda nodes: svg_path([*nodes, *nodes.swapaxes(0, 1)]),
         cut=lambda cells: cell_picture(np.block([list(row) for row in cells])),
         cell_name=cell_name,
         OUTER=OUTER,
@@ -89,8 +88,10 @@ def _outline(design: np.ndarray) -> str:
     """In pixels from the cell's top left corner."""
     centres = np.arange(len(design) + 2) - 0.5
     field = np.pad(signed_distance(design), 1, "wrap")
-    return _path(map(np.asarray, contourpy.contour_generator(centres, centres, field, line_type="Separate").lines(0)))
+    return svg_path(
+        map(np.asarray, contourpy.contour_generator(centres, centres, field, line_type="Separate").lines(0))
+    )
 
 
-def _path(lines: Iterable[np.ndarray]) -> str:
+def svg_path(lines: Iterable[np.ndarray]) -> str:
     return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in lines)

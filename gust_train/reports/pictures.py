@@ -8,6 +8,7 @@ from PIL import Image
 
 VOID, SOLID = (244, 246, 248), (38, 50, 66)
 DOUBT, THIN_STRUT, NARROW_GAP = (235, 104, 24), (214, 40, 57), (255, 183, 3)
+LOST, KEPT = (0, 114, 230), (176, 184, 194)
 
 
 def _embedded(indices: np.ndarray, palette: np.ndarray | list[tuple[int, int, int]]) -> str:
@@ -15,6 +16,14 @@ def _embedded(indices: np.ndarray, palette: np.ndarray | list[tuple[int, int, in
     image.putpalette(np.asarray(palette, np.uint8).tobytes())
     image.save(file, "png")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def jpeg_picture(file: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(file).decode()}"
+
+
+def difference_picture(drawn: np.ndarray, made: np.ndarray, seen: np.ndarray) -> str:
+    return _embedded(np.where(seen, 2 * made + drawn, 4), [VOID, LOST, DOUBT, KEPT, (255, 255, 255)])
 
 
 def cell_picture(cell: np.ndarray) -> str:

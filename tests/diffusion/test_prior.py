@@ -52,7 +52,6 @@ def test_it_learns_from_tiles_and_draws_a_layout_of_another_size():
         return gust.synthesize(gust.CellSet(ndimage.gaussian_filter(noise, (0, 4, 4)) > 0, periodic=False), "etch", 8)
 
     model, new = tuned(layouts(12, (64, 64)), steps=80), layouts(1, (75, 130))
-    assert model.sketch is None
     assert wrong_pixels_over_the_designs(model, new, new.fabricated) < 0.6
 
 

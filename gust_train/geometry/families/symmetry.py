@@ -21,9 +21,13 @@ class Symmetry(Enum):
     MIRRORS = (_MIRROR_X, _MIRROR_Y)
     SQUARE = (_MIRROR_X, _MIRROR_Y, _DIAGONAL)
 
+    def __init__(self, *maps: tuple[tuple[int, int], tuple[int, int]]) -> None:
+        # Not `value`, which for an empty tuple is a bare object in Python 3.11.2, Debian 12's.
+        self.maps = maps
+
     @property
     def orthotropic(self) -> bool:
-        return _MIRROR_Y in self.value
+        return _MIRROR_Y in self.maps
 
     @property
     def fourfold(self) -> bool:
@@ -31,13 +35,13 @@ class Symmetry(Enum):
 
     def impose(self, image: np.ndarray, combine: np.ufunc = np.logical_or) -> np.ndarray:
         """Combine a square array with all its images; by default, the union of the solid."""
-        for (xx, xy), (yx, yy) in self.value:
+        for (xx, xy), (yx, yy) in self.maps:
             mapped = image[::yy, ::xx] if xx else image.T[::yx, ::xy]
             image = combine(image, mapped)
         return image
 
     def images(self, points: np.ndarray) -> np.ndarray:
         """Points (n, 2) followed by all their images."""
-        for matrix in self.value:
+        for matrix in self.maps:
             points = np.concatenate([points, points @ np.array(matrix)])
         return points

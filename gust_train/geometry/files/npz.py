@@ -89,16 +89,16 @@ def _check_format(version: np.ndarray) -> None:
 def _read_cellset(archive: _Archive) -> CellSet:
     shapes = {key: archive.headers[key].shape for key in ("nominal", "fabricated") if key in archive.headers}
     stacks = {key: shape for key, shape in shapes.items() if len(shape) in (2, 3)}
+    periodic = archive.load(["periodic"]).get("periodic", np.True_)
+    if periodic.size != 1 or periodic.item() not in (0, 1):
+        raise InputError("'periodic' must be a single True or False.")
     for shape in stacks.values():
-        check_cells(prod(shape[:-2]), (shape[-2], shape[-1]))
+        check_cells(prod(shape[:-2]), (shape[-2], shape[-1]), layout=not periodic.item())
     # People also save coordinates under the name 'grid'.
     foreign = "grid" in archive.headers and prod(archive.headers["grid"].shape) != 1
     arrays = archive.load([key for key in _KEYS if not (foreign and key == "grid")])
     for key, shape in stacks.items():
         arrays[key] = solid_stack(arrays[key], tuple(range(len(shape))))
-    periodic = arrays.get("periodic", np.True_)
-    if periodic.size != 1 or periodic.item() not in (0, 1):
-        raise InputError("'periodic' must be a single True or False.")
     return CellSet(**arrays)
 
 

@@ -1,0 +1,1 @@
+"""Micrographs of free layouts to tiles."""

@@ -1,0 +1,65 @@
+"""What `segment --layouts` writes: the tiles, and beside them a page to review and a table of the pairs."""
+
+import hashlib
+from contextlib import ExitStack
+from pathlib import Path
+
+import contourpy
+import numpy as np
+from numpy.linalg import inv
+
+from gust_train.geometry.files import write_cellset
+from gust_train.imaging.layouts.frames import shift, shrunk
+from gust_train.imaging.layouts.pairs import Measures, Pair, Pairing
+from gust_train.imaging.layouts.registration import Registered
+from gust_train.outputs import csv_writer, replacing_file
+from gust_train.reports.pages import write_page
+from gust_train.reports.photos import Outputs, svg_path
+from gust_train.reports.pictures import cell_picture, difference_picture, jpeg_picture
+
+COLUMNS = ("micrograph", "layout", "tiles", *Measures._fields, "solid", "reason", "label")
+_PICTURE_SIDE, _OUTLINE_SIDE = 1100, 400
+
+
+def write_pairing(result: Pairing, out: Path, *, added: bool) -> Outputs:
+    """A batch that was `added` to a set gets a review of its own, so that those of earlier batches stay."""
+    batch = hashlib.sha256(repr([(pair.digest, pair.tiles) for pair in result.pairs]).encode()).hexdigest()[:6]
+    outputs = Outputs.beside(out, f"-{batch}" * added)
+    with ExitStack() as drafts:
+        write_pairing_page(drafts.enter_context(replacing_file(outputs.page)), result)
+        drafts.enter_context(csv_writer(outputs.table, COLUMNS)).writerows(map(_row, result.pairs))
+        write_cellset(result.cells, out)
+    return outputs
+
+
+def write_pairing_page(path: Path, result: Pairing) -> None:
+    write_page(
+        path,
+        "layouts.html",
+        result=result,
+        jpeg=jpeg_picture,
+        outline=_outline,
+        plain=lambda pixels: cell_picture(_thinned(pixels)),
+        difference=lambda pair: difference_picture(*map(_thinned, (pair.drawn, pair.made, pair.seen))),
+    )
+
+
+def _row(pair: Pair) -> tuple[object, ...]:
+    found: list[object] = [None] * (len(Measures._fields) + 1)
+    if pair.registered and pair.measures:
+        numbers = (int(value) if isinstance(value, bool) else f"{value:.5g}" for value in pair.measures)
+        found = [*numbers, "dark" if pair.registered.dark else "bright"]
+    return pair.micrograph, pair.layout.name, len(pair.tiles), *found, pair.problem, pair.label if pair.tiles else None
+
+
+def _thinned(pixels: np.ndarray) -> np.ndarray:
+    step = -(-max(pixels.shape) // _PICTURE_SIDE)
+    return pixels[step // 2 :: step, step // 2 :: step]
+
+
+def _outline(pair: Registered) -> str:
+    """The layout's edges, in pixels from the micrograph's top left corner."""
+    share, to_small = shrunk(pair.drawn * np.uint8(255), _OUTLINE_SIDE)
+    matrix = shift(0.5, 0.5) @ pair.matrix @ shift(*pair.corner[::-1]) @ inv(to_small)
+    lines = contourpy.contour_generator(z=share, line_type="Separate").lines(127.5)
+    return svg_path(np.asarray(line) @ matrix[:2, :2].T + matrix[:2, 2] for line in lines)
