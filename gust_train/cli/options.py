@@ -21,6 +21,7 @@ Evaluations = Annotated[int | None, Option(help="Network evaluations a sample. B
 Youngs = Annotated[float, Option(help="Young's modulus of the solid. Stiffness comes out in its unit.")]
 Poisson = Annotated[float, Option(help="Poisson's ratio of the solid.")]
 Plane = Annotated[str, Option(metavar="stress|strain", help="Stress for a thin sheet, strain for an extrusion.")]
+Edges = Annotated[str, Option(metavar="matched|periodic", help="Whether a cell's opposite edges are first aligned.")]
 
 Steps = Annotated[int | None, Option(help="Training steps. By default the recipe's.")]
 Minutes = Annotated[float | None, Option(help="Train about this long. It becomes a step count once.")]

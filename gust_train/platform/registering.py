@@ -24,19 +24,18 @@ from gust_train.platform.versions import CONTENTS_TAG, Version
 def register(folder: Path) -> Version:
     """Records the folder's runs first, so that the version can name the one that trained it."""
     model = load_model(folder, device="cpu")
-    if model.card.process is None:
+    if (process := model.card.process) is None:
         raise InputError(
             f"{folder} is a prior or a baseline, and names no process. Give a model that `finetune` or `sweep` made."
         )
-    tags, recorder, run_id = version_tags(model, folder), Recorder(), None
-    for place, record in run_records(folder).items():
-        recorded = recorder.record(place, "KILLED")
-        if record.get("model") == tags["model_version"]:
-            run_id = run_id or recorded
-    run_id = run_id or _stand_in_run(recorder, model.card.process, tags)
+    tags, records, recorder = version_tags(model, folder), run_records(folder), Recorder()
     registry = Registry(recorder.client)
-    version = registry.add(model.card.process, tags, lambda: _upload(recorder, model, folder, run_id))
-    _describe_run(recorder, run_id, version, read_lineage(folder))
+    with registry.changing(process):
+        ids = {place: recorder.record(place, "KILLED") for place in records}
+        own = [ids[place] for place, record in records.items() if record.get("model") == tags["model_version"]]
+        run_id = own[0] if own else _stand_in_run(recorder, process, tags)
+        version = registry.add(process, tags, lambda: _upload(recorder, model, folder, run_id))
+        _describe_run(recorder, run_id, version, read_lineage(folder))
     return version
 
 

@@ -87,26 +87,28 @@ class Registry:
         uri = self.client.tracking_uri
         return Path(download_artifacts(f"{source}/{MODEL_FILES}", dst_path=str(scratch), tracking_uri=uri))
 
-    def add(self, process: ProcessName, tags: dict[str, str], upload: Callable[[], LoggedModel]) -> Version:
-        """A new version, which becomes the challenger; or the one that has these contents already."""
+    @contextmanager
+    def changing(self, process: ProcessName) -> Iterator[RegisteredModel]:
+        """The process's model, made if need be, which no other command changes until the block ends."""
         name = model_name(process)
-
-        def existing() -> Version | None:
-            same = (each for each in self.versions(process) if each.tags.get(CONTENTS_TAG) == tags[CONTENTS_TAG])
-            return next(same, None)
-
-        if version := existing():
-            return version
-        self._create(process)
-        # The upload can take long, so it comes before the turn.
-        files = upload()
+        try:
+            self.client.create_registered_model(name, {_PROCESS_TAG: address(process)})
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
         with turn(self.client, name):
-            if version := existing():
+            yield self.client.get_registered_model(name)
+
+    def add(self, process: ProcessName, tags: dict[str, str], upload: Callable[[], LoggedModel]) -> Version:
+        """While `changing`: a new version, which becomes the challenger; or the one that has these contents."""
+        for version in self.versions(process):
+            if version.tags.get(CONTENTS_TAG) == tags[CONTENTS_TAG]:
                 return version
-            made = self.client.create_model_version(
-                name, files.artifact_location, files.source_run_id, tags, model_id=files.model_id
-            )
-            self.client.set_registered_model_alias(name, CHALLENGER, made.version)
+        name, files = model_name(process), upload()
+        made = self.client.create_model_version(
+            name, files.artifact_location, files.source_run_id, tags, model_id=files.model_id
+        )
+        self.client.set_registered_model_alias(name, CHALLENGER, made.version)
         return self.find(process, str(made.version))
 
     def tag(self, version: Version, tags: dict[str, str]) -> None:
@@ -115,9 +117,7 @@ class Registry:
 
     def crown(self, version: Version, instead_of: Version | None, tags: dict[str, str]) -> bool:
         """Make it the champion and tag it; or do nothing and return False, if the champion has changed meanwhile."""
-        name = model_name(version.process)
-        with turn(self.client, name):
-            model = self.client.get_registered_model(name)
+        with self.changing(version.process) as model:
             if _alias(model, CHAMPION) != (instead_of.number if instead_of else None):
                 return False
             self.tag(version, tags)
@@ -126,9 +126,8 @@ class Registry:
 
     def roll_back(self, champion: Version, to_none: bool) -> Version | None:
         """Returns the champion before this one, who is champion again."""
-        process, name = champion.process, model_name(champion.process)
-        with turn(self.client, name):
-            model = self.client.get_registered_model(name)
+        process = champion.process
+        with self.changing(process) as model:
             if _alias(model, CHAMPION) != champion.number:
                 raise InputError(f"{champion} has just stopped being the champion. See `gust models` for who is.")
             present = {version.number for version in self.versions(process)}
@@ -142,7 +141,7 @@ class Registry:
                 )
             self._set_champions(model, reigns)
             self.tag(champion, {"rolled_back": datetime.now(UTC).isoformat(timespec="seconds")})
-        return self.champion(process)
+            return self.champion(process)
 
     def _set_champions(self, model: RegisteredModel, reigns: list[int]) -> None:
         if reigns:
@@ -160,13 +159,6 @@ class Registry:
             if error.error_code == "RESOURCE_DOES_NOT_EXIST":
                 return None
             raise
-
-    def _create(self, process: ProcessName) -> None:
-        try:
-            self.client.create_registered_model(model_name(process), {_PROCESS_TAG: address(process)})
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
 
 
 def _alias(model: RegisteredModel, alias: str) -> int | None:
