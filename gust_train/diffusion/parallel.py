@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -76,7 +77,10 @@ class _Rank(Trainer):
         with mixed_precision(self.device):
             loss = self._shared(batch, own.fork("loss")) * (len(own) / whole)
         # DDP takes the mean over ranks, and their shares may differ in size.
-        (loss * self._ranks).backward()
+        with warnings.catch_warnings():
+            # It says so of 1 × 1 kernels, whose two layouts are the same bytes.
+            warnings.filterwarnings("ignore", "Grad strides do not match")
+            (loss * self._ranks).backward()
         distributed.all_reduce(total := loss.detach())
         return total
 

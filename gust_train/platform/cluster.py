@@ -3,14 +3,16 @@
 import logging
 import math
 import os
+import pickle
 import secrets
 import signal
+import sys
 import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -73,10 +75,11 @@ class Cluster:
 
         # Ray would otherwise start a new process for every task that has a GPU.
         task = ray.remote(num_cpus=self.cpus, num_gpus=self.gpus, max_retries=RETRIES, max_calls=0)(_call)
-        stored, waiting = ray.put(function), iter(items)
+        # As bytes, or the head node would import and unpack whatever passes through it.
+        stored, waiting = ray.put(ray.cloudpickle.dumps(function)), map(pickle.dumps, items)
         calls = deque(task.remote(stored, item) for item in islice(waiting, _MOST_IN_FLIGHT))
         while calls:
-            yield self.result(calls.popleft(), meanwhile)
+            yield pickle.loads(self.result(calls.popleft(), meanwhile))
             calls.extend(task.remote(stored, item) for item in islice(waiting, 1))
 
     def result(self, call: Any, meanwhile: Callable[[], None] = lambda: None) -> Any:
@@ -84,7 +87,7 @@ class Cluster:
         import ray
 
         checked = time.monotonic()
-        while not ray.wait([call], timeout=0.5)[0]:
+        while not ray.wait([call], timeout=1)[0]:
             meanwhile()
             if time.monotonic() - checked > _PATIENCE_SECONDS:
                 checked = time.monotonic()
@@ -150,13 +153,13 @@ def interruptible() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def last_line(error: BaseException | None) -> str:
+def last_line(error: BaseException | str) -> str:
     """Ray's errors hold the remote traceback, which ends with the cause."""
     return (str(error).strip().splitlines() or [type(error).__name__])[-1].rstrip(".") + "."
 
 
-def _call(function: Callable[[Item], Result], item: Item) -> Result:
-    return function(item)
+def _call(function: bytes, item: bytes) -> bytes:
+    return pickle.dumps(pickle.loads(function)(pickle.loads(item)))
 
 
 @contextmanager
@@ -166,11 +169,13 @@ def _started(device: str | None) -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}", encoding="utf-8")
         settings = {"HOME": home, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
         settings["RAY_AUTH_TOKEN"] = os.environ.get("RAY_AUTH_TOKEN") or _LOCAL_TOKEN
+        # Workers are to import what this process does. Ray would put the current folder first, so that is changed too.
+        settings["PYTHONPATH"] = os.pathsep.join(str(Path(place).resolve()) for place in sys.path)
         if device and device.startswith("cuda:"):
             index, visible = int(device.removeprefix("cuda:")), os.environ.get("CUDA_VISIBLE_DEVICES")
             settings["CUDA_VISIBLE_DEVICES"] = visible.split(",")[index] if visible else str(index)
         try:
-            with interruptible(), _environment(settings):
+            with interruptible(), _environment(settings), chdir(home):
                 import ray
 
                 ray.init(LOCAL, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -61,7 +62,15 @@ class Relay:
     """A handle, which may be sent to workers. Every call returns once it has been carried out."""
 
     def __init__(self) -> None:
-        self._store: Any = ray.remote(**ON_HEAD)(_Store).remote()
+        self._name = f"gust-relay-{uuid.uuid4().hex}"
+        self._store: Any = ray.remote(**ON_HEAD)(_Store).options(name=self._name).remote()
+
+    def __getstate__(self) -> str:
+        # A Ray Client's handle means nothing on the cluster, and a name does.
+        return self._name
+
+    def __setstate__(self, name: str) -> None:
+        self._name, self._store = name, ray.get_actor(name)
 
     def lend(self, folder: Path) -> None:
         """Offer workers what an earlier attempt left of a run."""

@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from ray import tune
@@ -64,6 +65,8 @@ class _RaceScheduler(FIFOScheduler):
         self.failure: str | None = None
 
     def on_trial_add(self, tune_controller: Any, trial: TuneTrial) -> None:
+        # Tune's summary wants a folder for every trial, also for one that is stopped before it starts.
+        trial.init_local_path()
         if self._standing(trial) == Standing.WAITING:
             trial.set_status(TuneTrial.PAUSED)
 
@@ -81,8 +84,12 @@ class _RaceScheduler(FIFOScheduler):
         return self.STOP if self._standing(trial).is_over else self.CONTINUE
 
     def on_trial_error(self, tune_controller: Any, trial: TuneTrial) -> None:
+        # Tune also calls this on its way to a retry, and has then set the status already.
+        if trial.status == TuneTrial.ERROR:
+            return
+        cause = last_line(Path(trial.error_file).read_text(encoding="utf-8", errors="replace"))
         self.failure = (
-            f"The trial {self._own(trial)} failed {RETRIES + 1} times: {last_line(trial.get_error())} "
+            f"The trial {self._own(trial)} failed {RETRIES + 1} times: {cause} "
             "If memory ran out, raise --gpus-per-trial or --cpus-per-trial. The same command resumes the sweep."
         )
 

@@ -23,7 +23,6 @@ def run_race(
     cluster: Cluster, relay: Relay, race: Race, function: TrialFunction, meanwhile: Callable[[], None]
 ) -> None:
     """Continue the race to its end. Each result is told to the relay as `Scored`."""
-    # As bytes, so that the head node need not import what the function needs.
     call = ray.remote(**ON_HEAD, max_retries=0)(_control).remote(cluster, relay, race, cloudpickle.dumps(function))
     try:
         cluster.result(call, meanwhile)
@@ -34,6 +33,7 @@ def run_race(
 
 
 def _control(cluster: Cluster, relay: Relay, race: Race, function: bytes) -> None:
+    # Tune takes seconds to import, and the driver has no use for it.
     from gust_train.platform.scheduler import control
 
     control(cluster, relay, race, function)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -114,10 +115,11 @@ class UncertaintyPage:
             [result.share_meeting([spec]) for spec in specs],
         )
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, template: str = "uncertainty.html", **more: Any) -> None:
+        """Another `template` may extend this page's, and `more` are its own values."""
         write_page(
             path,
-            "uncertainty.html",
+            template,
             card=self.model.card,
             model_version=self.model.version(),
             registered_as=self.model.registered_as,
@@ -125,4 +127,5 @@ class UncertaintyPage:
             entries=self.entries,
             meanings=MEANINGS,
             most_in_full=MOST_IN_FULL,
+            **more,
         )
