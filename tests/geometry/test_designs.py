@@ -154,4 +154,4 @@ def test_a_symmetry_maps_points_as_it_maps_pixels(symmetry):
     for image in symmetry.images(point):
         stroke(every, [image] * 2, 0.05)
     assert np.array_equal(symmetry.impose(one), every)
-    assert connectivity(every[None]).pieces[0] == 2 ** len(symmetry.value)
+    assert connectivity(every[None]).pieces[0] == 2 ** len(symmetry.maps)

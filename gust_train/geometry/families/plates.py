@@ -23,7 +23,7 @@ def large_holes(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
 def scattered_holes(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
     """Holes of mixed shapes, most of them on the axes and borders. Those that overlap merge."""
     holes = blank(size)
-    for _ in range(rng.integers(2, 5 if symmetry.value else 8)):
+    for _ in range(rng.integers(2, 5 if symmetry.maps else 8)):
         centre = np.where(rng.random(2) < 0.35, rng.uniform(-0.5, 0.5, 2), rng.integers(2, size=2) / 2)
         fill(holes, centre + outline(rng, rng.uniform(0.08, 0.3), symmetry))
     return ~symmetry.impose(holes)

@@ -42,10 +42,10 @@ def hubs(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
 
 def foam(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
     """The walls of a Voronoi diagram, honeycombs among them."""
-    count = rng.integers(2, 4 if symmetry.value else 9)
+    count = rng.integers(2, 4 if symmetry.maps else 9)
     seeds = rng.uniform(-0.5, 0.5, (count, 2))
     # A seed on a mirror line is its own image, so walls need not follow those lines.
-    seeds = np.where(rng.random(seeds.shape) < 0.6 * bool(symmetry.value), np.round(2 * seeds) / 2, seeds)
+    seeds = np.where(rng.random(seeds.shape) < 0.6 * bool(symmetry.maps), np.round(2 * seeds) / 2, seeds)
     seeds = np.unique(np.round(symmetry.images(seeds) + 0.5, 9) % 1 - 0.5, axis=0)
     copies = np.array(list(itertools.product((0, -1, 1), repeat=2)))
     diagram = Voronoi((copies[:, None] + seeds).reshape(-1, 2))
