@@ -37,7 +37,7 @@ def test_the_script_and_the_example_give_every_pod_what_it_names(cluster, built,
 def test_running_it_again_changes_the_keys_and_keeps_the_passwords(cluster, make_secrets):
     first, before = make_secrets(**KEYS), stored(cluster, "secrets")
     assert before["gust", "s3"] == KEYS
-    second = make_secrets(**KEYS | {"AWS_ACCESS_KEY_ID": "new"}, GIT_USERNAME="lab", GIT_PASSWORD="token")
+    second = make_secrets(**KEYS | {"AWS_ACCESS_KEY_ID": "new"}, GIT_USERNAME="lab", GIT_PASSWORD="a new token")
     after = stored(cluster, "secrets")
     changed = {name for name in after if after[name] != before.get(name)}
     assert changed == {("gust", "s3"), ("kubeflow", "gust"), ("kubeflow", "gust-git")}
