@@ -64,6 +64,7 @@ def run(
     start: Start = "",
     again: Again = False,
     remote: Remote = "",
+    storage: Annotated[str | None, Option(help="Where to keep its state, such as s3://. By default in --out.")] = None,
 ) -> None:
     """Run a pipeline on this machine, with no servers. Run it again to resume."""
     order = _order(pipeline, profile, seed, steps, trials, promote, remote, repo, revision, start, again)
@@ -71,8 +72,9 @@ def run(
     from gust_train.steps.pipeline.summary import REPORT, verdict
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    done = run_pipeline(out, order, partial(print, file=sys.stderr, flush=True))
-    print(*(verdict(entry) for entry in done.entries if not entry.failed), f"Wrote {out / REPORT}.", sep="\n")
+    done = run_pipeline(out, order, storage=storage, announce=partial(print, file=sys.stderr, flush=True))
+    verdicts = [verdict(entry) for entry in done.entries if not entry.failed]
+    print(*verdicts, f"Wrote {out / REPORT}, for run {done.entries[0].run}.", sep="\n")
     if done.failure:
         raise OSError(done.failure)
 

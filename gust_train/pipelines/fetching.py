@@ -1,5 +1,6 @@
 """Bringing home what a run has made."""
 
+import json
 import os
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def fetch_run(run: str, *, storage: str | None = None, out: Path | None = None) 
     `run` is an id, or the folder that `run_pipeline` wrote. Returns the run's entries and the files to commit.
     """
     if os.path.isfile(last := Path(run, HIDDEN, LAST_RUN)):  # noqa: PTH113  False also for too long a name.
-        run, storage = last.read_text(encoding="utf-8"), str(last.parent)
+        run, storage = json.loads(last.read_bytes())
     if not (storage := storage or os.environ.get(STORAGE)):
         raise InputError(f"Give --storage or {STORAGE} the value that it has in the cluster's ConfigMap 'gust'.")
     if out and not is_address(out):

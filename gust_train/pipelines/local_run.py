@@ -23,7 +23,7 @@ from gust_train.steps.pipeline.ledger import Entry, read_run
 from gust_train.steps.pipeline.order import ON_A_LAPTOP, Order
 from gust_train.steps.pipeline.storage import STORAGE
 
-HIDDEN, LAST_RUN = ".pipeline", "last-run"
+HIDDEN, LAST_RUN = ".pipeline", "last-run.json"
 _LOG = "log.txt"
 _SECONDS_TO_STOP = 30
 
@@ -35,8 +35,13 @@ class LocalRun:
     """Why the run failed. A model that the gate refuses is no failure."""
 
 
-def run_pipeline(out: str | Path, order: Order = ON_A_LAPTOP, announce: Callable[[str], None] = print) -> LocalRun:
-    """Run the components through KFP's local runner. The same call resumes, and redoes only what has changed."""
+def run_pipeline(
+    out: str | Path, order: Order = ON_A_LAPTOP, *, storage: str | None = None, announce: Callable[[str], None] = print
+) -> LocalRun:
+    """Run the components through KFP's local runner. The same call resumes, and redoes only what has changed.
+
+    `storage` is a place that others can fetch the run from, such as the cluster's.
+    """
     require_extra("kfp", "gust pipeline")
     out = as_path(out)
     if is_address(out) or any(part in str(out.resolve()) for part in ("{{$", "/kfp-workspace")):
@@ -44,27 +49,30 @@ def run_pipeline(out: str | Path, order: Order = ON_A_LAPTOP, announce: Callable
     order = for_this_machine(order)
     check_output_folder(out, summary.OUTPUT_KIND)
     hidden, run = out.resolve() / HIDDEN, f"local-{secrets.token_hex(4)}"
+    within = str(as_path(storage) if storage and is_address(Path(storage)) else Path(storage or hidden).resolve())
     hidden.mkdir(parents=True, exist_ok=True)
     # The output often lies in a workspace.
     (hidden / ".gitignore").write_text("*\n", encoding="utf-8")
     try:
         with FileLock(hidden / "lock", timeout=0):
-            succeeded, errors = _execute(hidden, run, order, announce)
+            succeeded, errors = _execute(hidden, within, run, order, announce)
             said = [line.removeprefix(MISTAKE).removeprefix(FAILURE) for line in errors] or ["A task has crashed."]
             failure = None if succeeded else "\n".join([*said, f"The whole log is {out / HIDDEN / _LOG}."])
-            if not (entries := read_run(run, hidden)):
+            if not (entries := read_run(run, as_path(within))):
                 raise InputError("\n".join(said)) if errors and errors[0].startswith(MISTAKE) else OSError(failure)
-            (hidden / LAST_RUN).write_text(run, encoding="utf-8")
-            summary.deliver(entries, str(hidden), out)
+            (hidden / LAST_RUN).write_text(json.dumps([run, within]), encoding="utf-8")
+            summary.deliver(entries, within, out)
     except Timeout:
         raise InputError(f"Another pipeline is running in {out}. Wait for it, or give another --out.") from None
     return LocalRun(entries, failure)
 
 
-def _execute(hidden: Path, run: str, order: Order, announce: Callable[[str], None]) -> tuple[bool, list[str]]:
+def _execute(
+    hidden: Path, storage: str, run: str, order: Order, announce: Callable[[str], None]
+) -> tuple[bool, list[str]]:
     """Whether the run succeeded, and the errors that ended its tasks."""
     command = [sys.executable, "-P", "-m", "gust_train.pipelines.runner", str(hidden), run, json.dumps(asdict(order))]
-    environment = os.environ | {STORAGE: str(hidden), "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
+    environment = os.environ | {STORAGE: storage, "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
     errors = []
     with (
         (hidden / _LOG).open("wb", buffering=0) as log,

@@ -1,10 +1,12 @@
 """KFP's local runner. It takes over `print`, the root logger and more, so it gets a process of its own."""
 
 import json
+import os
 import shlex
 import signal
 import sys
 import warnings
+from importlib.util import cache_from_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +23,9 @@ def main(root: Path, run: str, order: Order) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     warnings.filterwarnings("ignore", "You may be attemping to run a task that uses custom or non-Python base image")
     with TemporaryDirectory(dir=root) as scratch:
+        # Where the installation has no bytecode and may write none, every task would compile torch and MLflow anew.
+        if sys.dont_write_bytecode and not Path(cache_from_source(local.__file__)).exists():
+            os.environ.update(PYTHONPYCACHEPREFIX=str(Path(scratch, "bytecode")), PYTHONDONTWRITEBYTECODE="")
 
         def with_this_python(command: list[str], python: str) -> list[str]:
             """KFP's own replaces "python3" in users' paths too, breaks on a space, and leaves its folders behind."""

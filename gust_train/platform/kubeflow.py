@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import kfp
 import urllib3
@@ -121,9 +120,6 @@ class Kubeflow:
     def _answering(self, not_found: str | None = None) -> Iterator[None]:
         try:
             yield
-        except urllib3.exceptions.HTTPError as error:
-            cause = error.__cause__ or type(error).__name__
-            raise Unreachable(f"Kubeflow at {self.host} does not answer ({cause}). Check it and --host.") from None
         except ApiException as error:
             raise self._refusal(error.status or 0, _message(error), not_found) from None
 
@@ -146,10 +142,14 @@ class _OneHost(urllib3.PoolManager):
     """The generated client waits for ever, repeats requests, and follows a redirect to wherever it leads."""
 
     def urlopen(self, method: str, url: str, redirect: bool = True, **options: Any) -> Any:  # type: ignore[override]
-        response = super().urlopen(method, url, False, **options | {"timeout": _TIMEOUT_SECONDS, "retries": False})
+        try:
+            response = super().urlopen(method, url, False, **options | {"timeout": _TIMEOUT_SECONDS, "retries": False})
+        except urllib3.exceptions.HTTPError as error:
+            host, cause = url.partition("/apis/")[0], error.__cause__ or error
+            raise Unreachable(f"Kubeflow at {host} does not answer ({cause}). Check it and --host.") from None
         # It would also read a login page as an empty answer.
         if response.status == 200 and not response.data.lstrip().startswith(b"{"):
-            raise ApiException(status=404)
+            response.status = 404
         return response
 
 
@@ -167,7 +167,7 @@ def _checked_host(host: str | None) -> str:
 
 def _hostname(host: str) -> str:
     try:
-        return urlsplit(host).hostname or ""
+        return urllib3.util.parse_url(host).host or ""
     except ValueError:
         return ""
 

@@ -138,7 +138,7 @@ def test_a_wrong_token_or_host_is_refused_without_trying_elsewhere(api, run, mon
     assert api.requests == []
 
 
-def test_a_server_that_is_down_gets_one_line(run):
+def test_a_server_that_is_down_or_speaks_no_tls_gets_one_line(run):
     with kubeflow_api.serve() as gone:
-        pass
+        assert "SSL" in run("pipeline", "status", "--host", gone.url.replace("http", "https"), status=1)
     assert run("pipeline", "status", "--host", gone.url, status=1).count("\n") == 1

@@ -43,7 +43,7 @@ PROFILES = {
         pretraining=Training(steps=2, batch=4),
         pretraining_designs=8,
         printed_designs=6,
-        copies=8,
+        copies=4,
         test_designs=2,
     ),
     "laptop": Profile(
