@@ -110,5 +110,5 @@ def _checked_tiles(tiles: CellSet, architecture: Architecture | None) -> LayoutF
     if not np.diff(tiles.nominal[:, ::2, ::2].reshape(len(tiles.nominal), -1)).any():
         raise InputError("Every tile is all solid or all void, so there is no edge to learn from. Give other tiles.")
     step = 1 + min(tiles.shape) // most
-    check_resemblance(replace(tiles, nominal=centres(tiles.nominal, step), fabricated=centres(tiles.fabricated, step)))
+    check_resemblance(CellSet(centres(tiles.nominal, step), centres(tiles.fabricated, step), tiles.design, tiles.name))
     return None if architecture is None else layout_fit(tiles)

@@ -13,6 +13,7 @@ Cells = NDArray[np.uint8]
 # `check_resemblance` looks at a sample: the faults that it is after affect a set throughout.
 _JUDGED_DESIGNS, _JUDGED_CELLS = 128, 16
 _LIKENESS, _LEAD = 0.6, 0.2
+_OUTLINE_SLACK = 2
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -40,6 +41,8 @@ class CellSet:
     thickness_mm: float | None
     ends: NDArray[np.bool_] | None
     """Of tiles, ``(designs, 4)``: whether the pattern ends at the top, bottom, left and right, with void beyond."""
+    outline: NDArray[np.float32] | None
+    """``(designs, H, W)``, positive in solid: a field whose zero level is the edge to print, finer than ``nominal``."""
 
     def __init__(
         self,
@@ -56,6 +59,7 @@ class CellSet:
         frame_mm: float | None = None,
         thickness_mm: float | None = None,
         ends: ArrayLike | None = None,
+        outline: ArrayLike | None = None,
     ) -> None:
         designs = _stack("nominal", nominal)
         if not len(designs):
@@ -78,6 +82,7 @@ class CellSet:
             "frame_mm": _length("frame_mm", frame_mm, "the frame's width"),
             "thickness_mm": _length("thickness_mm", thickness_mm, "the block's thickness"),
             "ends": _ends(ends, len(designs)),
+            "outline": _outline(outline, designs),
         }
         for key, labels in (("block", block), ("build", build), ("source", source)):
             fields[key] = None if labels is None else _labels(key, labels, len(cells), "cell")
@@ -102,7 +107,7 @@ class CellSet:
         return first[same]
 
     def content_hash(self) -> str:
-        """The SHA-256 of all that a model can learn from: not ``name``, ``source`` or the block's sizes."""
+        """The SHA-256 of all that a model can learn from: not ``name``, ``source``, ``outline`` or the block's sizes."""
         notes = [None if labels is None else labels.tolist() for labels in (self.block, self.build)]
         summary = (_digest(self.nominal), _digest(self.fabricated), self.design.tolist(), notes)
         ends = () if self.ends is None else (self.ends.tolist(),)
@@ -129,6 +134,7 @@ class CellSet:
             nominal=self.nominal[chosen],
             name=self.name[chosen],
             ends=None if self.ends is None else self.ends[chosen],
+            outline=None if self.outline is None else self.outline[chosen],
             fabricated=self.fabricated[cells],
             design=design,
             block=block,
@@ -166,7 +172,7 @@ class CellSet:
 
         # A cell is a window on a lattice, so its edges need not match even where its design's do.
         cells = resample(self.fabricated, shape, False) if len(self.fabricated) else self.fabricated
-        return replace(self, nominal=resample(self.nominal, shape, self.periodic), fabricated=cells)
+        return replace(self, nominal=resample(self.nominal, shape, self.periodic), fabricated=cells, outline=None)
 
 
 def check_resemblance(cellset: CellSet) -> None:
@@ -289,6 +295,17 @@ def _ends(ends: ArrayLike | None, designs: int) -> NDArray[np.bool_] | None:
     if values.shape != (designs, 4) or values.dtype.kind not in "biu":
         raise InputError(f"'ends' has shape {values.shape}. It must be True or False for each side: ({designs}, 4).")
     return values.astype(bool)
+
+
+def _outline(outline: ArrayLike | None, designs: Cells) -> NDArray[np.float32] | None:
+    if outline is None:
+        return None
+    field = np.asarray(outline)
+    if field.shape != designs.shape or field.dtype.kind not in "iuf" or not np.isfinite(field).all():
+        raise InputError(f"'outline' must hold finite numbers, in the shape of 'nominal': {designs.shape}. Remove it.")
+    if (np.abs(field[(field > 0) != designs]) > _OUTLINE_SLACK).any():
+        raise InputError("'outline' does not belong to these designs: its edge lies far from theirs. Remove it.")
+    return np.ascontiguousarray(field, np.float32)
 
 
 def _grid(grid: int | None) -> int | None:

@@ -50,6 +50,7 @@ def merged(earlier: CellSet, new: CellSet) -> CellSet:
     return replace(
         earlier,
         ends=ends,
+        outline=None,
         nominal=np.concatenate([earlier.nominal, new.nominal[added]]),
         name=np.concatenate([earlier.name, new.name[added]]),
         fabricated=np.concatenate([earlier.fabricated, new.fabricated]),

@@ -53,7 +53,7 @@ def segment_photos(
     names = [source.name for source in sources]
     told = read_overrides(overrides, names, designs.name.tolist(), settings.grid) if overrides else {}
     surveys = _surveys(sources, Library(designs), settings, told, progress)
-    designs = designs.designs_only().resampled((settings.resolution,) * 2)
+    designs = replace(designs.designs_only(), outline=None).resampled((settings.resolution,) * 2)
     repeats = set_repeats_aside(surveys, designs, earlier, told)
     new = _cellset(surveys, designs, settings)
     result = Segmentation(new if earlier is None else merged(earlier, new), designs, surveys, settings, repeats)

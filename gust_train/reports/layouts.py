@@ -40,7 +40,7 @@ def write_pairing_page(path: Path, result: Pairing) -> None:
         jpeg=jpeg_picture,
         outline=_outline,
         plain=lambda pixels: cell_picture(_thinned(pixels)),
-        difference=lambda pair: difference_picture(*map(_thinned, (pair.drawn, pair.made, pair.seen))),
+        difference=_difference,
     )
 
 
@@ -55,6 +55,11 @@ def _row(pair: Pair) -> tuple[object, ...]:
 def _thinned(pixels: np.ndarray) -> np.ndarray:
     step = -(-max(pixels.shape) // _PICTURE_SIDE)
     return pixels[step // 2 :: step, step // 2 :: step]
+
+
+def _difference(pair: Registered) -> str:
+    drawn, made, seen = map(_thinned, (pair.drawn, pair.made, pair.seen))
+    return difference_picture(made * seen.astype(float), drawn * seen)
 
 
 def _outline(pair: Registered) -> str:

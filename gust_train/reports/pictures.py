@@ -8,7 +8,7 @@ from PIL import Image
 
 VOID, SOLID = (244, 246, 248), (38, 50, 66)
 DOUBT, THIN_STRUT, NARROW_GAP = (235, 104, 24), (214, 40, 57), (255, 183, 3)
-LOST, KEPT = (0, 114, 230), (176, 184, 194)
+MISSING = (86, 180, 233)
 
 
 def _embedded(indices: np.ndarray, palette: np.ndarray | list[tuple[int, int, int]]) -> str:
@@ -20,10 +20,6 @@ def _embedded(indices: np.ndarray, palette: np.ndarray | list[tuple[int, int, in
 
 def jpeg_picture(file: bytes) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(file).decode()}"
-
-
-def difference_picture(drawn: np.ndarray, made: np.ndarray, seen: np.ndarray) -> str:
-    return _embedded(np.where(seen, 2 * made + drawn, 4), [VOID, LOST, DOUBT, KEPT, (255, 255, 255)])
 
 
 def cell_picture(cell: np.ndarray) -> str:
@@ -42,3 +38,10 @@ def uncertainty_picture(solid_share: np.ndarray) -> str:
 
 def novelty_picture(design: np.ndarray, struts: np.ndarray, gaps: np.ndarray) -> str:
     return _embedded(np.select([struts, gaps], [2, 3], design.astype(int)), [VOID, SOLID, THIN_STRUT, NARROW_GAP])
+
+
+def difference_picture(solid_share: np.ndarray, design: np.ndarray) -> str:
+    """The design, turning orange where cells have solid that it lacks, and blue where they lack its solid."""
+    shades = np.linspace(0, 1, 17)[:, None]
+    palette = np.vstack([(1 - shades) * plain + shades * wrong for plain, wrong in ((VOID, DOUBT), (SOLID, MISSING))])
+    return _embedded(17 * design + np.round(16 * np.abs(solid_share - design)), palette)

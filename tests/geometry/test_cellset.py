@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.files import read_designs, write_cellset
 
 ROW, COLUMN = np.mgrid[:64, :64]
 NOISE = np.random.default_rng(0).random((9, 4, 6)) > 0.5
@@ -142,3 +143,16 @@ def test_swapped_designs_are_refused():
     cellset = printed(lattices(8), 6)
     with pytest.raises(InputError, match=r"design 0 .* but design 1"):
         check_resemblance(replace(cellset, design=np.array([1, 0, 2, 3])[cellset.design]))
+
+
+def test_an_outline_follows_its_design_and_is_in_no_hash(tmp_path):
+    designs = np.stack([np.tri(8), np.eye(8)])
+    plain, fine = CellSet(designs), CellSet(designs, outline=3 * designs - 1)
+    assert fine.content_hash() == plain.content_hash()
+    assert fine.resampled((16, 16)).outline is None
+    write_cellset(fine.select(1), tmp_path / "a.npz")
+    write_cellset(plain.select(0), tmp_path / "b.npz")
+    np.testing.assert_array_equal(read_designs(tmp_path).outline, [3 * designs[1] - 1, designs[0] - 0.5])
+    for wrong in (3 - 6 * designs, designs[:1], designs * np.nan):
+        with pytest.raises(InputError, match="'outline'"):
+            CellSet(designs, outline=wrong)

@@ -63,8 +63,15 @@ def _join(parts: list[Part]) -> CellSet:
         cell_mm=_agreed(parts, "cell_mm"),
         periodic=bool(_agreed(parts, "periodic")),
         ends=np.concatenate(ends) if len(ends) == len(sets) else None,
+        outline=_outlines(sets),
         **{key: _shared(sets, key) for key in ("grid", "frame_mm", "thickness_mm")},
     )
+
+
+def _outlines(sets: list[CellSet]) -> np.ndarray | None:
+    if all(each.outline is None for each in sets):
+        return None
+    return np.concatenate([each.nominal - np.float32(0.5) if each.outline is None else each.outline for each in sets])
 
 
 def _shared(sets: list[CellSet], key: str) -> Any:
