@@ -112,9 +112,10 @@ class Cluster:
 
 
 @contextmanager
-def connected(compute: Compute, device: str | None, purpose: str) -> Iterator[Cluster]:
+def connected(compute: Compute, device: str | None) -> Iterator[Cluster]:
     """Whatever was started on Ray ends with the block, also on SIGINT or SIGTERM."""
-    require_extra("ray", purpose)
+    require_extra("ray", "--address")
+    _check_device(compute, device)
     with ExitStack() as stack:
         stack.enter_context(_joined(str(compute.address)) if compute.is_remote else _started(device))
         # Ray has just put a handler of its own in place.
@@ -156,6 +157,17 @@ def interruptible() -> Iterator[None]:
 def last_line(error: BaseException | str) -> str:
     """Ray's errors hold the remote traceback, which ends with the cause."""
     return (str(error).strip().splitlines() or [type(error).__name__])[-1].rstrip(".") + "."
+
+
+def _check_device(compute: Compute, device: str | None) -> None:
+    from gust_train.devices import choose_device
+
+    if not compute.is_remote:
+        choose_device(device)
+    elif device not in (None, "cpu", "cuda"):
+        raise InputError(f"--device is {device}, and a cluster chooses among its own. Give cpu or cuda.")
+    if compute.gpus_per_trial == 0 and (device or "").startswith("cuda"):
+        raise InputError("--device asks for a GPU, and --gpus-per-trial is 0. Leave out one of them.")
 
 
 def _call(function: bytes, item: bytes) -> bytes:

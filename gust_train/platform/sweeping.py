@@ -1,5 +1,6 @@
 """A sweep from its first trial to its model. Workers train, and the driver only keeps the records."""
 
+import shutil
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ from gust_train.fitting.trials import Search, trial_job
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ProcessName
 from gust_train.models.model import Model
+from gust_train.outputs import check_output_file, replacing_file
 from gust_train.platform.cluster import Compute, connected, interruptible
-from gust_train.reports.sweep import sweep_figures, write_sweep
+from gust_train.reports.sweep import REPORT, sweep_figures, write_sweep
 
 
 @dataclass(frozen=True)
@@ -43,25 +45,23 @@ def sweep(
     job: Job = Job(),
     report: str | Path | None = None,
 ) -> Sweep:
-    """The verified model of the default setting, or of one that clearly beats it.
-
-    `report` names an existing folder to write `report.html`, `trials.csv` and `sweep.json` to.
-    """
+    """The verified model of the default setting, or of one that clearly beats it. `report` names an HTML file."""
+    if report is not None:
+        check_output_file(report)
     if folds < 2:
         raise InputError(f"--folds is {folds}. A sweep compares trials on designs that are held out: give 2 or more.")
     if not compute.is_remote:
         choose_device(job.device)
     process = ProcessName(printer=printer, resin=resin, setting=setting)
-    fitting = Fitting.from_model(
-        start or load_model(PRIOR_FOLDER, device="cpu"), cells, process, folds, resolution, cell_mm
-    )
+    start = start or load_model(PRIOR_FOLDER, device="cpu")
+    fitting = Fitting.from_model(start, cells, process, folds, resolution, cell_mm)
     trials = search.grid(fitting, job)
     with ExitStack() as stack:
         stack.enter_context(interruptible())
         workspace = Path(job.workspace or stack.enter_context(tempfile.TemporaryDirectory()))
         model = None
         if len(trials) > 1 or compute.is_remote:
-            with connected(compute, job.device, "gust sweep") as cluster:
+            with connected(compute, job.device) as cluster:
                 from gust_train.platform.sweep_driver import Driver
 
                 runs = SweepRuns(fitting, trials, job, workspace)
@@ -71,12 +71,12 @@ def sweep(
                     model = driver.final_fit()
         else:
             runs = SweepRuns(fitting, trials, job, workspace)
-        race = runs.race
+        race, chosen = runs.race, runs.race.chosen
         # Without a cluster the last fit comes after Ray has gone, and has the whole machine.
-        model = model or runs.fitting.fit(
-            trial_job(runs.job, race.chosen), race.chosen.freeze, runs.parent.record["id"]
-        )
-        for folder in (runs.parent.folder, *([report] if report else [])):
-            write_sweep(Path(folder), race, model)
+        model = model or runs.fitting.fit(trial_job(runs.job, chosen), chosen.freeze, runs.parent.record["id"])
+        write_sweep(runs.parent.folder, race, model)
         runs.finish(sweep_figures(race))
+        if report is not None:
+            with replacing_file(report) as draft:
+                shutil.copyfile(runs.parent.folder / REPORT, draft)
     return Sweep(model, race)

@@ -51,7 +51,7 @@ def quantify(
 
     with ExitStack() as stack:
         if compute.address:
-            cluster = stack.enter_context(connected(compute, device, "--address"))
+            cluster = stack.enter_context(connected(compute, device))
             results = screen(cluster, opened, groups, question, overall)
         else:
             results = chain.from_iterable(uncertainties(opened, group, question, overall) for group in groups)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gust_train.errors import require_extra
 from gust_train.evaluation.race import Race
 from gust_train.fitting.folds import DEFAULT_FOLDS
 from gust_train.fitting.job import Job
@@ -15,6 +16,7 @@ from gust_train.models.model import Model
 from gust_train.platform import sweeping
 from gust_train.platform.cluster import Compute, interruptible
 from gust_train.platform.staging import through_s3
+from gust_train.reports.sweep import write_sweep
 from gust_train.steps.training import Trained, train_process
 
 
@@ -42,6 +44,8 @@ def sweep(
     tags: Mapping[str, str] | None = None,
 ) -> Swept:
     """The model's folder also gets the sweep's report, table and figures."""
+    if search.trials != 1 or compute.is_remote:
+        require_extra("ray", "gust sweep")
     races = []
     with tempfile.TemporaryDirectory() as report, interruptible():
 
@@ -56,8 +60,8 @@ def sweep(
                 resolution=resolution,
                 cell_mm=cell_mm,
                 job=replace(tracked, device=job.device),
-                report=report,
             )
+            write_sweep(Path(report), result.race, result.model)
             races.append(result.race)
             return result.model
 
