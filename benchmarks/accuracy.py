@@ -4,7 +4,6 @@ python benchmarks/accuracy.py [PROCESS ...] [--data 15x64 10x9] [--folds 3] [--a
 """
 
 import argparse
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -14,11 +13,10 @@ from trials import (
     PROCESSES,
     TEST_CELLS,
     TEST_DESIGNS,
-    kept,
+    default_model,
     mean_scores,
     print_header,
     print_row,
-    training_cells,
     true_cells,
     unseen_designs,
 )
@@ -73,10 +71,6 @@ def stated_scores(model: gust.Model, sampled: CellSet, true: CellSet) -> list[st
     return [inside.mean(), np.median(width)]
 
 
-def fit(process: str, size: str, folds: int) -> gust.Model:
-    return gust.finetune(training_cells(process, size), printer="simulated", resin=process, folds=folds)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("processes", nargs="*", default=PROCESSES)
@@ -94,7 +88,7 @@ def main() -> None:
         )
     print_header("process", "data", "designs", "distance", "shape", "raw inside", "coverage", "stated inside", "width")
     for process, size in product(options.processes, options.data):
-        model = kept(options.keep, f"{process}-{size}-default", partial(fit, process, size, options.folds))
+        model = default_model(options.keep, process, size, options.folds)
         for name, new in tests.items():
             true, sampled = true_cells(new, process), gust.sample(model, new, TEST_CELLS)
             print_row(process, size, name, *mean_scores(sampled, true).values(), *stated_scores(model, sampled, true))

@@ -10,11 +10,12 @@ import gust_train as gust
 from gust_train.diffusion.recipes import DEFAULT
 from gust_train.evaluation.features import pixels
 from gust_train.evaluation.neighbours import density_and_coverage
-from gust_train.evaluation.printers import PRINTERS, print_cells
+from gust_train.evaluation.printers import HELD_OUT, PRINTERS, print_cells
 from gust_train.geometry.cellset import CellSet
 from gust_train.synthesis.library import library_designs
 
-PROCESSES = [*PRINTERS, "paper-target"]
+PROCESSES = [*(name for name in PRINTERS if name not in HELD_OUT), "paper-target"]
+OWN_PROCESSES = {file.stem: file for file in (Path(__file__).parent / "processes").glob("*.yaml")}
 # Settings were tuned on designs of the seeds 11 and 12.
 TRAINING_SEED, TEST_SEED = 201, 202
 TEST_DESIGNS, TEST_CELLS = 12, 256
@@ -22,7 +23,7 @@ TEST_DESIGNS, TEST_CELLS = 12, 256
 
 def fabricate(designs: CellSet, process: str, copies: int, seed: int, block_size: int) -> CellSet:
     make = print_cells if process in PRINTERS else gust.synthesize
-    return make(designs, process, copies, seed=seed, block_size=block_size)
+    return make(designs, OWN_PROCESSES.get(process, process), copies, seed=seed, block_size=block_size)
 
 
 def training_cells(process: str, size: str, seed: int = 0) -> CellSet:
@@ -51,6 +52,13 @@ def kept(folder: Path | None, name: str, fit: Callable[[], gust.Model]) -> gust.
     if not (folder / name).exists():
         fit().save(folder / name)
     return gust.load_model(folder / name)
+
+
+def default_model(folder: Path | None, process: str, size: str = "15x64", folds: int = 3) -> gust.Model:
+    def fit() -> gust.Model:
+        return gust.finetune(training_cells(process, size), printer="simulated", resin=process, folds=folds)
+
+    return kept(folder, f"{process}-{size}-default", fit)
 
 
 def mean_scores(sampled: CellSet, true: CellSet) -> dict[str, float]:

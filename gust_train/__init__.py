@@ -15,9 +15,11 @@ _MODULES = {
     "gust_train.fitting.finetuning": ("finetune",),
     "gust_train.fitting.baselines": ("baseline",),
     "gust_train.api": (
+        "compensate",
         "designs",
         "evaluate",
         "homogenize",
+        "optimize",
         "plate",
         "quantify",
         "sample",

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from gust_train.models.model import Model
     from gust_train.printing.order import PrintOrder
     from gust_train.robust.evaluation import Evaluation
+    from gust_train.robust.redesign.batch import Redesigned
+    from gust_train.robust.redesign.compensation import Compensation
+    from gust_train.robust.redesign.optimization import Optimization
     from gust_train.robust.uncertainty import Uncertainty
 
 Designs = CellSet | ArrayLike
@@ -178,6 +181,76 @@ def quantify(
         with replacing_file(report) as draft:
             page.write(draft)
     return results
+
+
+def compensate(
+    model: "Model",
+    designs: Designs,
+    n: int = 256,
+    *,
+    edges: str = "matched",
+    youngs: float = 1.0,
+    poisson: float = 0.3,
+    plane: str = "stress",
+    cell_mm: float | None = None,
+    seed: int = 0,
+    report: str | Path | None = None,
+) -> "Redesigned[Compensation]":
+    """`designs` that print as the originals were drawn, and `results` with the predictions for both."""
+    from gust_train.outputs import check_output_file, replacing_file
+    from gust_train.reports.redesign import write_compensation_page
+    from gust_train.robust.redesign.batch import compensate_all
+    from gust_train.robust.uncertainty import Question
+
+    question = Question(n, (), Material(youngs, poisson, plane), edges, seed=seed, cell_mm=cell_mm)
+    if report is not None:
+        check_output_file(report)
+    redrawn = compensate_all(model, [_cellset(designs)], question)
+    if report is not None:
+        with replacing_file(report) as draft:
+            write_compensation_page(draft, model, question, redrawn.results)
+    return redrawn
+
+
+def optimize(
+    model: "Model",
+    designs: Designs,
+    n: int = 1000,
+    *,
+    max_volume: float,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    spec: str | Iterable[str] = (),
+    quantile: float | None = None,
+    deviations: float | None = None,
+    effort: float = 1.0,
+    edges: str = "matched",
+    youngs: float = 1.0,
+    poisson: float = 0.3,
+    plane: str = "stress",
+    cell_mm: float | None = None,
+    seed: int = 0,
+    report: str | Path | None = None,
+) -> "Redesigned[Optimization]":
+    """The best `designs` found from each start, and `results` with the predictions for both."""
+    from gust_train.outputs import check_output_file, replacing_file
+    from gust_train.reports.redesign import OptimizationPage
+    from gust_train.robust.redesign.batch import optimize_all
+    from gust_train.robust.redesign.goal import Goal
+    from gust_train.robust.uncertainty import Question
+
+    question = Question.asked(n, spec, Material(youngs, poisson, plane), edges, None, 0, seed, cell_mm)
+    goal = Goal.asked(max_volume, maximize, minimize, question.specs, quantile, deviations)
+    if report is not None:
+        check_output_file(report)
+    found = optimize_all(model, [_cellset(designs)], goal, question, effort)
+    if report is not None:
+        page = OptimizationPage(model, question, found.results)
+        for result in found.results:
+            page.add(result.best)
+        with replacing_file(report) as draft:
+            page.write(draft)
+    return found
 
 
 def evaluate(

@@ -39,9 +39,7 @@ def quantify(
     spec: Annotated[
         list[str] | None, Option(help="A requirement in quotes, such as 'C11>=0.2'. May be repeated.")
     ] = None,
-    edges: Annotated[
-        str, Option(metavar="matched|periodic", help="Whether a cell's opposite edges are first aligned.")
-    ] = "matched",
+    edges: options.Edges = "matched",
     part: Annotated[str | None, Option(metavar="COLUMNSxROWS", help="Report on a part of this many cells.")] = None,
     youngs: options.Youngs = 1.0,
     youngs_cv: Annotated[float, Option(help="Scatter of Young's modulus over its mean, such as 0.05.")] = 0.0,

@@ -75,7 +75,7 @@ def prepare_order(
     check_detail(designs, block)
     parts = []
     for index, (name, design) in enumerate(zip(designs.name, designs.nominal, strict=True)):
-        outline = block_outline(design - 0.5, block)
+        outline = block_outline(design - 0.5 if designs.outline is None else designs.outline[index], block)
         faults = find_faults(design, outline, block, min_feature_mm)
         parts.append(Part(shown_name(name), file_stem(index, len(chosen), name), outline, faults))
         progress("Tracing designs", index + 1, len(chosen))
