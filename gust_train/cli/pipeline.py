@@ -35,7 +35,7 @@ Promote = Annotated[bool, Option(help="Put each new model to the gate, or leave 
 Repo = Annotated[str, Option(help="New prints: the workspace's Git address. By default this workspace.")]
 Revision = Annotated[str, Option(help="New prints: a branch, tag or commit. By default HEAD.")]
 Start = Annotated[str, Option("--from", help="New prints: the model to start from. By default the prior.")]
-Again = Annotated[bool, Option("--again", help="New prints: learn also the processes that have none.")]
+Again = Annotated[bool, Option("--again", help="Learn also processes with no new prints; skip KFP's cache.")]
 Remote = Annotated[str, Option(help="The DVC remote for the cell sets. By default the workspace's.")]
 
 Image = Annotated[str | None, Option(help="The image of every step. By default gust:cuda and gust:cpu.")]
@@ -69,12 +69,13 @@ def run(
     """Run a pipeline on this machine, with no servers. Run it again to resume."""
     order = _order(pipeline, profile, seed, steps, trials, promote, remote, repo, revision, start, again)
     from gust_train.pipelines.local_run import run_pipeline
-    from gust_train.steps.pipeline.summary import REPORT, verdict
+    from gust_train.steps.pipeline.summary import verdict
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     done = run_pipeline(out, order, storage=storage, announce=partial(print, file=sys.stderr, flush=True))
-    verdicts = [verdict(entry) for entry in done.entries if not entry.failed]
-    print(*verdicts, f"Wrote {out / REPORT}, for run {done.entries[0].run}.", sep="\n")
+    if done.report:
+        verdicts = [verdict(entry) for entry in done.entries if not entry.failed]
+        print(*verdicts, f"Wrote {done.report}, for run {done.entries[0].run}.", sep="\n")
     if done.failure:
         raise OSError(done.failure)
 

@@ -23,8 +23,6 @@ def evaluate(
     with running() as progress:
         from gust_train.steps.pipeline import judging, ledger
 
-        paths = {"cells": Path(cells.path), "model": Path(model.path), "report": Path(report.path)}
-        fill(
-            metrics,
-            ledger.attempt(ticket, "evaluation", partial(judging.evaluate, **paths, progress=progress), retries),
-        )
+        given, trained, page = (Path(artifact.path) for artifact in (cells, model, report))
+        work = partial(judging.evaluate, cells=given, model=trained, report=page, progress=progress)
+        fill(metrics, ledger.attempt(ticket, "evaluation", work, retries))

@@ -27,6 +27,7 @@ def sweep(
     with running() as progress:
         from gust_train.steps.pipeline import learning, ledger
 
-        paths = {"cells": Path(cells.path), "model": Path(model.path), "report": Path(report.path)}
-        work = partial(learning.sweep, **paths, prior=Path(prior.path) if prior else None, ray=ray, progress=progress)
+        given, trained, page = (Path(artifact.path) for artifact in (cells, model, report))
+        start = Path(prior.path) if prior else None
+        work = partial(learning.sweep, cells=given, prior=start, model=trained, report=page, ray=ray, progress=progress)
         return fill(metrics, ledger.attempt(ticket, "sweep", work, retries))

@@ -13,7 +13,7 @@ from gust_train.steps.pipeline.order import Order
 
 def from_scratch(order: Order, target: Target) -> Any:
     """`order` gives the defaults of the pipeline's parameters."""
-    placed = target.placed
+    placed, cached = target.placed, not order.again
 
     @dsl.pipeline(name="gust-from-scratch", description=__doc__)
     def pipeline(
@@ -30,8 +30,8 @@ def from_scratch(order: Order, target: Target) -> Any:
         placed(plan, Needs(1, 2))
         # The cache key ignores the code in the image, so its hash is an input.
         pure = {"profile": profile, "seed": seed, "code": plan.outputs["code"]}
-        cells = placed(synthesis.synthesize(**pure), Needs(2, 8), cached=True).outputs
-        prior = placed(pretraining.pretrain(**pure), target.for_networks(all_gpus=True), cached=True).outputs["prior"]
+        cells = placed(synthesis.synthesize(**pure), Needs(2, 8), cached=cached).outputs
+        prior = placed(pretraining.pretrain(**pure), target.for_networks(all_gpus=True), cached=cached).outputs["prior"]
         process = {"ticket": plan.outputs["ticket"], "retries": ALONE}
         swept = placed(sweep.sweep(**process, ray=target.ray, cells=cells["printed"], prior=prior), target.for_sweep())
         model = swept.outputs["model"]

@@ -6,7 +6,7 @@ import secrets
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -31,6 +31,8 @@ _SECONDS_TO_STOP = 30
 @dataclass(frozen=True)
 class LocalRun:
     entries: list[Entry]
+    report: Path | None
+    """None if nothing succeeded, and so an earlier run's results were left in place."""
     failure: str | None
     """Why the run failed. A model that the gate refuses is no failure."""
 
@@ -55,16 +57,26 @@ def run_pipeline(
     (hidden / ".gitignore").write_text("*\n", encoding="utf-8")
     try:
         with FileLock(hidden / "lock", timeout=0):
-            succeeded, errors = _execute(hidden, within, run, order, announce)
-            said = [line.removeprefix(MISTAKE).removeprefix(FAILURE) for line in errors] or ["A task has crashed."]
-            failure = None if succeeded else "\n".join([*said, f"The whole log is {out / HIDDEN / _LOG}."])
-            if not (entries := read_run(run, as_path(within))):
-                raise InputError("\n".join(said)) if errors and errors[0].startswith(MISTAKE) else OSError(failure)
-            (hidden / LAST_RUN).write_text(json.dumps([run, within]), encoding="utf-8")
-            summary.deliver(entries, within, out)
+            return _concluded(out, within, run, *_execute(hidden, within, run, order, announce))
     except Timeout:
         raise InputError(f"Another pipeline is running in {out}. Wait for it, or give another --out.") from None
-    return LocalRun(entries, failure)
+
+
+def _concluded(out: Path, storage: str, run: str, succeeded: bool, errors: list[str]) -> LocalRun:
+    entries: list[Entry] = []
+    # A run that could not be planned has left nothing, and its own error says why.
+    with nullcontext() if succeeded else suppress(InputError, OSError):
+        entries = read_run(run, as_path(storage))
+    said = [line.removeprefix(MISTAKE).removeprefix(FAILURE) for line in errors]
+    said = said or ["A task has crashed.", *(summary.verdict(entry) for entry in entries if entry.failed)]
+    failure = None if succeeded else "\n".join([*said, f"The whole log is {out / HIDDEN / _LOG}."])
+    if not entries:
+        raise InputError("\n".join(said)) if errors and errors[0].startswith(MISTAKE) else OSError(failure)
+    if all(entry.failed for entry in entries) and (out / summary.REPORT).exists():
+        return LocalRun(entries, None, failure)
+    (out / HIDDEN / LAST_RUN).write_text(json.dumps([run, storage]), encoding="utf-8")
+    summary.deliver(entries, storage, out)
+    return LocalRun(entries, out / summary.REPORT, failure)
 
 
 def _execute(

@@ -93,7 +93,7 @@ def test_only_pure_steps_are_cached_and_under_the_hash_of_the_images_code(compil
     for name in cached(tasks):
         source = tasks[name]["inputs"]["parameters"]["code"]["taskOutputParameter"]
         assert source == {"producerTask": "plan-from-scratch", "outputParameterKey": "code"}
-    assert cached(compiled("new-prints")) == set()
+    assert cached(compiled("new-prints")) == cached(compiled("--again")) == set()
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import gust_train as gust
+from gust_train.outputs import replacing_folder
 from gust_train.platform.hashes import dvc_hash
 from gust_train.steps.workspace.layout import init
 
@@ -65,6 +66,19 @@ def test_mistakes_stop_a_run_before_any_training(run, commit, tmp_path):
     assert "--storage" in run("pipeline", "fetch", "1234", status=2)
     assert "holds no run '1234'" in run("pipeline", "fetch", "1234", "--storage", tmp_path, status=2)
     assert "not a run's id" in run("pipeline", "fetch", "../thesis", "--storage", tmp_path, status=2)
+
+
+def test_a_run_in_which_everything_fails_leaves_the_earlier_results(run, commit, change_parameters):
+    lab = init("lab").folder
+    change_parameters(lab, processes={"torn": {"printer": "P", "resin": "R"}})
+    (lab / "data/cells").mkdir(parents=True)
+    (lab / "data/cells/torn.npz").write_bytes(b"PK")
+    commit(lab)
+    with replacing_folder("run", "pipeline") as draft:
+        (draft / "report.html").write_text("Earlier")
+    said = run("pipeline", "run", "--repo", lab, "--out", "run", status=1)
+    assert "P/R/default failed in segmentation" in said and "torn.npz" in said
+    assert Path("run/report.html").read_text() == "Earlier"
 
 
 def test_without_the_extra_a_command_says_what_to_install(run, monkeypatch):

@@ -68,7 +68,8 @@ def _ray_cluster() -> Compute:
 
 def _trace(entry: Entry, version: Version) -> None:
     """A task's paths mean nothing later, so the version names the run, the commit and the cell set's place in DVC."""
-    entry.version, tags = str(version), {}
+    entry.version = str(version)
+    tags: dict[str, str] = {}
     if entry.order.repo:
         tags |= {"workspace": entry.order.repo, "workspace_commit": entry.order.revision}
     if entry.pointer:

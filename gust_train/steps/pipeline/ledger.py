@@ -15,11 +15,13 @@ from gust_train.errors import InputError
 from gust_train.models.card import ProcessName
 from gust_train.outputs import replacing_file
 from gust_train.platform.names import address
+from gust_train.platform.parameters import Key
 from gust_train.platform.staging import through_s3
 from gust_train.steps.pipeline.order import Order
 from gust_train.steps.pipeline.storage import check_code, storage
 
 Metrics = dict[str, float]
+Result = Literal["segmentation", "model", "evaluation", "promotion"]
 Outcome = Literal["unfinished", "failed", "unchanged", "registered", "refused", "promoted"]
 ALONE = -1
 """In place of the retries, for the only process of a run: its failure is the task's."""
@@ -29,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 class Entry(BaseModel):
     run: str
-    key: str
+    key: Key
     process: ProcessName
     order: Order
     """Its revision is a commit."""
@@ -37,14 +39,14 @@ class Entry(BaseModel):
     inputs: str = ""
     """A hash of the prints and of how they are learned."""
     outcome: Outcome = "unfinished"
-    stage: str = "planning"
+    stage: str = "preparation"
     crashes: int = 0
     version: str | None = None
     pointer: str | None = None
     """The pushed cell set, as JSON."""
     notes: dict[str, list[str]] = {}
     """What each stage has to say."""
-    folders: dict[str, str] = {}
+    folders: dict[Result, str] = {}
     """Each result's place within the storage."""
 
     @property
@@ -60,7 +62,7 @@ class Entry(BaseModel):
     def failed(self) -> bool:
         return self.outcome in ("unfinished", "failed")
 
-    def place(self, name: str, folder: str | None = None) -> Path:
+    def place(self, name: Result, folder: str | None = None) -> Path:
         """Where the result `name` goes: by default a folder of this run's own."""
         self.folders[name] = folder or f"results/{self.ticket}/{name}"
         return storage() / self.folders[name]
@@ -93,7 +95,8 @@ def attempt(ticket: str, stage: str, work: Callable[[Entry], Metrics], retries: 
     entry = read_entry(ticket)
     if entry.outcome == "failed" and entry.stage != stage:
         return None
-    entry.crashes *= entry.stage == stage
+    if entry.stage != stage:
+        entry.crashes = 0
     entry.stage, entry.outcome, entry.notes[stage] = stage, "unfinished", []
     entry.save()
     logger.info("%s: %s", address(entry.process), stage)

@@ -21,12 +21,13 @@ class Order:
     remote: str = ""
     """The DVC remote that cell sets are pushed to. For new prints, by default the revision's own."""
 
-    # The rest concerns only new prints.
+    # These three concern only new prints.
     repo: str = ""
     revision: str = ""
     start: str = ""
+
     again: bool = False
-    """Whether to learn also the processes whose prints have not changed."""
+    """Whether to learn also the processes whose prints have not changed, and to pass over Kubeflow's cache."""
 
     def __post_init__(self) -> None:
         profile_named(self.profile)
@@ -36,7 +37,7 @@ class Order:
             if count < 0:
                 raise InputError(f"{option} is {count}. Give a positive number.")
         of_prints = {"--repo": self.repo, "--revision": self.revision, "--from": self.start}
-        for option, value in (of_prints | {"--again": self.again}).items():
+        for option, value in of_prints.items():
             if value and self.pipeline == FROM_SCRATCH:
                 raise InputError(f"{option} is not for {FROM_SCRATCH}, which takes no inputs. Run {NEW_PRINTS}.")
         check_repository(self.repo)

@@ -48,7 +48,8 @@ PROFILES = {
     ),
     "laptop": Profile(
         finetuning=Training(steps=150),
-        trials=4,
+        trials=3,
+        folds=2,
         samples=128,
         pretraining=Training(steps=1200, batch=16),
         pretraining_designs=1000,
