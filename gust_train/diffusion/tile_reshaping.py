@@ -11,7 +11,9 @@ from gust_train.diffusion.surroundings import SIZE, surroundings
 from gust_train.diffusion.tiles import Tile
 from gust_train.randomness import Streams
 
-_MEMBERS, _PIXELS, _PIXELS_PER_OBSERVATION, _SCATTER_TILES = 3, 30_000, 10, 16
+_MEMBERS, _PIXELS, _SCATTER_TILES = 3, 15_000, 16
+# Whole stretches of an edge move together, so they say less than their pixels' number.
+_PIXELS_PER_OBSERVATION = 40
 
 
 def fit_tile_reshaping(tiles: list[Tile], seed: int) -> Reshaping:

@@ -1,5 +1,6 @@
 """Tiles of free layouts as training data."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gust_train.diffusion.layouts import CoarseLayout, narrowed
+from gust_train.diffusion.layouts import CONTEXT, CoarseLayout, narrowed
 from gust_train.diffusion.reshaping import Reshaping
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.layouts import centres, edge_error
@@ -18,6 +19,7 @@ CROP = 64
 # Beside a cut, a tile does not show all that shaped it. Tiles overlap, so a neighbour shows that strip.
 _RIM, _RIM_SHARE = 12, 1 / 16
 _MOST_CROPS, _CROPS_PER_AREA, _EMPTY_WEIGHT = 4096, 4, 0.2
+_MOST_PIXELS = 1 << 25
 
 
 def layout_fit(cells: CellSet) -> LayoutFit:
@@ -43,6 +45,14 @@ class Tile:
     """The part that is far enough from cuts to learn from."""
 
 
+def bounded(cells: CellSet, factor: int, seed: int) -> CellSet:
+    """Random tiles, so many that preparing them takes no longer for a huge set than for a large one."""
+    most = max(_MOST_PIXELS // math.prod(side // factor + 2 * CONTEXT for side in cells.shape), 1)
+    if len(cells.nominal) <= most:
+        return cells
+    return cells.select(np.sort(np.random.default_rng(seed).permutation(len(cells.nominal))[:most]))
+
+
 def coarse_tiles(cells: CellSet, factor: int) -> Iterator[Tile]:
     ends = np.zeros((len(cells.nominal), 4), bool) if cells.ends is None else cells.ends
     for index, (pixels, own) in enumerate(zip(cells.nominal, ends, strict=True)):
@@ -55,7 +65,7 @@ def coarse_tiles(cells: CellSet, factor: int) -> Iterator[Tile]:
 
 def crops(cells: CellSet, factor: int, side: int, reshaping: Reshaping | None, seed: int) -> tuple[Canvas, Tensor]:
     """Sketches and cells of random squares, which are what the network is trained on."""
-    generator = np.random.default_rng(seed)
+    cells, generator = bounded(cells, factor, seed), np.random.default_rng(seed)
     per_cell = min(_CROPS_PER_AREA * np.prod(cells.shape) / (factor * side) ** 2, _MOST_CROPS / len(cells.fabricated))
     fields, squares = [], []
     for tile in coarse_tiles(cells, factor):

@@ -95,7 +95,7 @@ class Fitting:
         return cls(data, start.denoiser, recipe, split(data.cells, folds, seen), process, start.version(), seen)
 
     def schedule(self, job: Job, freeze: str = "none") -> Schedule:
-        return job.schedule(self.recipe.finetuning_for(len(self.data.cells.fabricated)), freeze)
+        return job.schedule(self.recipe.finetuning_for(self.data.cell_count()), freeze)
 
     def part(self, number: int) -> TrainingSet:
         cells = self.data if number == WHOLE else self.data.without(self.folds[number - 1])

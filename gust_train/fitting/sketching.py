@@ -9,7 +9,7 @@ from gust_train.diffusion.distortion_fit import fit_distortion
 from gust_train.diffusion.reshaping_fit import fit_reshaping
 from gust_train.diffusion.sketch import SketchLaw
 from gust_train.diffusion.tile_reshaping import fit_tile_reshaping
-from gust_train.diffusion.tiles import coarse_tiles
+from gust_train.diffusion.tiles import bounded, coarse_tiles
 from gust_train.geometry.cellset import CellSet
 
 _SCOUTED_DESIGNS, _SCOUTS, _REGISTERED = 16, 4, 512
@@ -31,5 +31,5 @@ def fit_sketch(cells: CellSet, seed: int) -> tuple[SketchLaw, Tensor]:
 
 def fit_tile_sketch(cells: CellSet, factor: int, seed: int) -> SketchLaw:
     """A tile is no unit that is distorted as a whole, so this is a reshaping alone."""
-    reshaping = fit_tile_reshaping(list(coarse_tiles(cells, factor)), seed)
+    reshaping = fit_tile_reshaping(list(coarse_tiles(bounded(cells, factor, seed), factor)), seed)
     return SketchLaw(reshaping, DistortionLaw(torch.zeros(SIZE), torch.zeros(SIZE, SIZE)))

@@ -1,5 +1,6 @@
 """Cells checked and sized for training."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from gust_train.diffusion.recipes import Recipe
 from gust_train.diffusion.run import Run
 from gust_train.diffusion.settings import Architecture
 from gust_train.diffusion.sketch import SketchLaw
-from gust_train.diffusion.tiles import crop_side, crops, layout_fit
+from gust_train.diffusion.tiles import CROP, crop_side, crops, layout_fit
 from gust_train.errors import InputError
 from gust_train.fitting.sketching import fit_sketch, fit_tile_sketch
 from gust_train.geometry.cellset import CellSet, check_resemblance
@@ -72,6 +73,11 @@ class TrainingSet:
             "cell_mm": cells.cell_mm,
             "data": data,
         }
+
+    def cell_count(self) -> int:
+        """Tiles count as the cells of the same area in the network's pixels."""
+        each = math.prod(self.cells.shape) / (self.layout.factor * CROP) ** 2 if self.layout else 1
+        return math.ceil(each * len(self.cells.fabricated))
 
     def without(self, designs: np.ndarray) -> "TrainingSet":
         kept = np.setdiff1d(np.arange(len(self.cells.nominal)), designs)

@@ -107,7 +107,7 @@ class CellSet:
         return first[same]
 
     def content_hash(self) -> str:
-        """The SHA-256 of all that a model can learn from: not ``name``, ``source``, ``outline`` or the block's sizes."""
+        """The SHA-256 of all that a model learns from: not ``name``, ``source``, ``outline`` or the block's sizes."""
         notes = [None if labels is None else labels.tolist() for labels in (self.block, self.build)]
         summary = (_digest(self.nominal), _digest(self.fabricated), self.design.tolist(), notes)
         ends = () if self.ends is None else (self.ends.tolist(),)

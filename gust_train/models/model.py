@@ -66,12 +66,13 @@ class Model(ABC):
             write_model(draft, self.card, self.tensors())
 
     def prepare(self, designs: CellSet, cell_mm: float | None = None) -> CellSet:
-        """The set at the model's resolution, if the model holds for it. Free layouts keep their pixels.
-
-        To a model that was trained on tiles, every design is a free layout.
-        """
-        size = agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm)
-        designs = replace(designs, cell_mm=size, periodic=designs.periodic and self.card.periodic)
+        """The set at the model's resolution, if the model holds for it. Free layouts keep their pixels."""
+        if designs.periodic and self.card.layout:
+            raise InputError(
+                "The model was trained on tiles of free layouts, so it does not hold for unit cells. "
+                "Use it with `gust sample`, or fine-tune one on unit cells."
+            )
+        designs = replace(designs, cell_mm=agreed_cell_mm(self.card.cell_mm, designs.cell_mm, cell_mm))
         return designs.resampled((self.card.resolution,) * 2) if designs.periodic else designs
 
     def chunks(self, designs: CellSet, count: int, seed: int) -> Iterator[np.ndarray]:
@@ -98,7 +99,7 @@ class Model(ABC):
         progress: Progress = silent,
     ) -> CellSet:
         """The prepared designs with `count` cells each, design by design."""
-        designs = self.prepare(designs.designs_only(), cell_mm)
+        designs = self._to_draw(designs, cell_mm)
         cells, done = designs.blank_cells(count), 0
         for chunk in self.chunks(designs, count, seed):
             cells[done : done + len(chunk)] = chunk
@@ -110,7 +111,7 @@ class Model(ABC):
         self, designs: CellSet, count: int = 256, *, seed: int = 0, cell_mm: float | None = None
     ) -> np.ndarray:
         """`(designs, H, W)` float32: each pixel's chance of being solid. Those over 0.5 are the likeliest shape."""
-        designs = self.prepare(designs.designs_only(), cell_mm)
+        designs = self._to_draw(designs, cell_mm)
         return np.stack([self.chances(designs.select(index), count, seed) for index in range(len(designs.nominal))])
 
     def chances(self, design: CellSet, count: int, seed: int) -> np.ndarray:
@@ -119,3 +120,7 @@ class Model(ABC):
         for chunk in self.chunks(design, count, seed):
             solid += chunk.sum(0, dtype=np.float32)
         return np.divide(solid, count, out=solid)
+
+    def _to_draw(self, designs: CellSet, cell_mm: float | None) -> CellSet:
+        """To a model that was trained on tiles, every design is a free layout."""
+        return self.prepare(replace(designs.designs_only(), periodic=designs.periodic and self.card.periodic), cell_mm)

@@ -18,7 +18,7 @@ def _bar_height(grey: np.ndarray) -> int:
     tones, counts = np.unique(strip[: max(len(strip) // 8, 1)], return_counts=True)
     ground = (np.abs(strip - tones[counts.argmax()]) <= _TOLERANCE).mean(1)
     # A rule between bar and picture goes with the bar, as does the ringing of JPEG.
-    rule = max(len(grey) // 200, 2)
+    rule = max(len(grey) // 200, 4)
     for height in reversed(np.flatnonzero(ground[: -2 * rule] > 0.9) + 1):
         if ground[:height].mean() > 0.6 and ground[height + rule : height + 2 * rule].mean() < 0.8:
             return int(height) + rule
