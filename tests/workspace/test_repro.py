@@ -15,12 +15,19 @@ from gust_train.fitting.loading import load_model
 from gust_train.geometry.files import read_cells, write_cellset
 from gust_train.platform.git import git
 from gust_train.platform.hashes import dvc_hash
+from gust_train.steps.datasets import make_cells
 from gust_train.steps.workspace.layout import init
 from gust_train.steps.workspace.stages import run_stage
 
 KEY = "simulated-resin"
 PRINTER = "$(touch hit) `touch hit` '\" ${sweep.steps}/猫"
 SMALL = {"steps": 2, "batch": 2, "resolution": 32}
+
+
+@pytest.fixture(autouse=True)
+def no_tracking(monkeypatch):
+    """A store that is refused at once. Each process that opened a real one would take seconds more."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "none://")
 
 
 def stale(folder):
@@ -67,6 +74,8 @@ def test_repro_then_pull_in_a_second_clone(s3, dvc, commit, change_parameters):
     dvc("second", "pull")
     assert dvc_hash("second/data") == dvc_hash("first/data")
     assert stale("second") == set()
+    make_cells(Path("first").resolve().as_uri(), "main", KEY, Path("in-a-pod.npz"))
+    assert dvc_hash("in-a-pod.npz") == dvc_hash(f"first/data/cells/{KEY}.npz")
 
     # Made anew in another folder, every byte of the data is the same.
     shutil.rmtree("second/data")
@@ -102,6 +111,16 @@ def test_the_split_is_by_design_and_stays_as_prints_are_added(printed, change_pa
     assert dvc_hash(f"data/training/{KEY}.npz") == dvc_hash(f"data/cells/{KEY}.npz")
     with pytest.raises(InputError, match=r"Lower split\.test_designs"):
         training(printed, 6)
+
+
+def test_a_model_that_trained_on_every_design_is_still_evaluated(printed, small_model_folder, change_parameters):
+    init(example=True)
+    change_parameters(".", pretrain={"steps": 0}, evaluate={"samples": 2})
+    write_cellset(printed.select([0]), f"data/cells/{KEY}.npz")
+    shutil.copytree(small_model_folder, f"models/{KEY}")
+    run_stage("pretrain")
+    run_stage("evaluate", KEY)
+    assert json.loads(Path(f"results/{KEY}/evaluate.json").read_bytes()) == {"test_designs": 0}
 
 
 def test_pretraining_goes_on_from_the_prior(change_parameters):

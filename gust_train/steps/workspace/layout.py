@@ -17,7 +17,7 @@ from gust_train.platform.parameters import PARAMS, PRINTED, Places, Process, rea
 
 TEMPLATE = Path(__file__).parent / "template"
 _EXAMPLE = {"simulated-resin": Process(printer="Simulated printer", resin="Simulated resin")}
-_GIT_IGNORED = (".gust/", "*.training/", ".partial-*")
+_GIT_IGNORED = (".gust/", "/dvc_plots/", "*.training/", ".partial-*")
 _DVC_IGNORED = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".partial-*")
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
@@ -57,17 +57,17 @@ def init(
         texts[".gitignore"] = ignored
     key = None
     if process:
-        known = {} if PARAMS in texts else read_parameters(folder).processes
-        key = next((key for key, other in known.items() if other == process), None)
+        known = None if PARAMS in texts else read_parameters(folder)
+        key = next((key for key, other in known.processes.items() if other == process), None) if known else None
         if key is None:
-            key = _free_key(process, {*known, *_EXAMPLE})
+            key = _free_key(process, {*known.processes, *known.segment, *known.simulate} if known else set(_EXAMPLE))
             texts[PARAMS] = _with_process(texts.get(PARAMS) or (folder / PARAMS).read_text("utf-8"), key, process)
     if not (folder / ".git").exists():
         git("init", "--quiet", "--", folder)
     for name, text in texts.items():
         with replacing_file(folder / name) as draft:
             draft.write_text(text, encoding="utf-8", errors="surrogateescape")
-    if key:
+    if key and key in read_parameters(folder).segment:
         (folder / Places(key).photos).mkdir(parents=True, exist_ok=True)
     return Workspace(folder, key, [folder / name for name in texts])
 
