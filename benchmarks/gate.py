@@ -1,12 +1,13 @@
 """How often the gate refuses a model, and how often `evaluate` finds drift, when the truth is known.
 
-python benchmarks/gate.py [--trials 1000]
+python benchmarks/gate.py [--trials 600]
 
 True cells come from simulated printers. A model stands for a fitted one: it draws other cells of the same printer,
 moved by an error of its own for each design, and its intervals are widened by the error that it claims.
 """
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +30,8 @@ random = np.random.default_rng(0)
 class Design:
     nominal: np.ndarray
     pool: np.ndarray
+    elsewhere: "Design | None" = None
+    """The same design from another printer."""
 
     def draw(self, count: int, shift: float = 0, scatter: float = 1) -> np.ndarray:
         """`shift` is in standard deviations of the true cells."""
@@ -59,10 +62,11 @@ VERSIONS = {
     "a third of the scatter, not widened": replace(CHAMPION, claimed=0, scatter=1 / 3),
 }
 CHANGES = {
-    "none": (0, 1),
-    "stiffer by 1 deviation": (1, 1),
-    "stiffer by 2 deviations": (2, 1),
-    "twice the scatter": (0, 2),
+    "none": lambda design: design.draw(CELLS),
+    "stiffer by 1 deviation": lambda design: design.draw(CELLS, shift=1),
+    "stiffer by 2 deviations": lambda design: design.draw(CELLS, shift=2),
+    "twice the scatter": lambda design: design.draw(CELLS, scatter=2),
+    "another printer": lambda design: design.elsewhere.draw(CELLS),
 }
 
 
@@ -84,7 +88,7 @@ def is_refused(version: Simulated, designs: list[Design]) -> bool:
     return bool(Judgement(rows, True, True).objections())
 
 
-def has_drifted(change: tuple[float, float], trained: list[Design], others: list[Design] | None) -> bool:
+def has_drifted(change: Callable[[Design], np.ndarray], trained: list[Design], others: list[Design] | None) -> bool:
     """The new prints are of the `others`, or else of the training designs again."""
     intervals = [CHAMPION.predict(design).interval for design in trained]
     verified = [Placing.of(design.draw(CELLS), ends) for design, ends in zip(trained, intervals, strict=True)]
@@ -92,7 +96,7 @@ def has_drifted(change: tuple[float, float], trained: list[Design], others: list
         cases = [(design, CHAMPION.predict(design).interval, None) for design in others]
     else:
         cases = list(zip(trained, intervals, verified, strict=True))
-    prints = [NewPrints(CELLS, Placing.of(design.draw(CELLS, *change), ends), before) for design, ends, before in cases]
+    prints = [NewPrints(CELLS, Placing.of(change(design), ends), before) for design, ends, before in cases]
     return bool(find_drift(prints, verified).drifted)
 
 
@@ -100,6 +104,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--trials", type=int, default=600)
     trials, printers = parser.parse_args().trials, [printer(process) for process in PROCESSES]
+    printers = [
+        [replace(design, elsewhere=other) for design, other in zip(own, printers[index - 1], strict=True)]
+        for index, own in enumerate(printers)
+    ]
 
     def chosen(count: int) -> list[list[Design]]:
         return [list(random.permutation(printers[trial % len(printers)])[:count]) for trial in range(trials)]

@@ -69,4 +69,15 @@ def rollback(
     print(registry.rollback(process, force=force))
 
 
-COMMANDS = (models, promote, rollback)
+def export(
+    model: Annotated[str, Argument(help="PRINTER/RESIN/SETTING[@VERSION]")],
+    out: options.OutFolder,
+) -> None:
+    """Copy a version out of the registry into a folder."""
+    from gust_train.steps import opening
+
+    opening.export(model, out)
+    print(f"Wrote {out}.")
+
+
+COMMANDS = (models, promote, rollback, export)

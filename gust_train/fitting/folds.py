@@ -115,6 +115,7 @@ def _packed(cells: CellSet, fit: ErrorFit, matched: list[HeldOut], periodic: lis
                 sampled=components_of(periodic[index].sampled),
                 interval=fit.intervals[index, _SCORED].T,
                 fingerprints=fingerprints(cells.cells_of(index)),
+                name=np.frombuffer(cells.name[index].encode(errors="replace"), np.uint8),
             )
             for index, design in enumerate(cells.nominal)
         ]

@@ -37,6 +37,8 @@ class HeldOutDesign(Prediction, Prints):
 
     fingerprints: np.ndarray
     """Of every cell that the design had in training, to tell those from new prints."""
+    name: np.ndarray
+    """The bytes of its UTF-8."""
 
 
 def fingerprints(cells: np.ndarray) -> np.ndarray:
@@ -49,7 +51,7 @@ def pack(designs: list[HeldOutDesign]) -> bytes:
 
 
 def held_out_designs(card: ModelCard) -> list[HeldOutDesign]:
-    """None for an unverified model."""
+    """Empty for an unverified model."""
     if not (card.calibration and card.verification and card.calibration.held_out):
         return []
     try:

@@ -13,6 +13,7 @@ import psutil
 
 from gust_train.errors import InputError
 from gust_train.platform import store
+from gust_train.platform.views import runs_page
 
 _HOST = "127.0.0.1"
 
@@ -24,10 +25,12 @@ def serve(port: int, ready: Callable[[str], None]) -> None:
     except OSError as error:
         raise InputError(f"Port {port} cannot be used: {error.strerror}. Give another with --port.") from None
     with store.reachable():
-        _, experiment = store.connect()
+        client, experiment = store.connect()
+        page = runs_page(experiment, client.get_experiment(experiment).tags)
     environment = {
-        # Its job runner is several processes for features that GUST does not use.
+        # Features that GUST does not use. The job runner alone is several processes.
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         **os.environ,
         # Not an argument, since any user of the machine can read those and the address may hold a password.
         "MLFLOW_BACKEND_STORE_URI": store.named_uri() or store.local_uri(),
@@ -39,7 +42,7 @@ def serve(port: int, ready: Callable[[str], None]) -> None:
             while server.poll() is None and not _answers(port):
                 time.sleep(0.2)
             if server.poll() is None:
-                ready(f"http://{_HOST}:{port}/#/experiments/{experiment}/runs")
+                ready(f"http://{_HOST}:{port}{page}")
             if server.wait():
                 raise OSError(f"MLflow's server stopped with status {server.returncode}.")
         finally:

@@ -41,12 +41,12 @@ def _warning(champion: Version) -> str:
 
 def _row(version: Version) -> list[str]:
     tags = version.tags
-    score = "unverified"
+    score, is_undone = "unverified", tags.get("rolled_back", "") > tags.get("promoted_at", "")
     if "out_of_fold_crps" in tags:
         score = f"{tags['out_of_fold_crps']} ± {tags.get('out_of_fold_crps_error', '?')}"
     return [
         f"@{version.number}",
-        ", ".join(version.aliases) or ("rolled back" if tags.get("rolled_back") else "-"),
+        ", ".join(version.aliases) or ("rolled back" if is_undone else "-"),
         version.gate or "-",
         f"{version.registered.astimezone():%Y-%m-%d %H:%M}",
         tags.get("designs", "-"),

@@ -10,9 +10,10 @@ from mlflow.entities import Metric, Param, Run, RunTag
 
 from gust_train.diffusion.run import RECORD
 from gust_train.errors import InputError
-from gust_train.platform.store import connect
+from gust_train.platform.store import connect, user
 
 _ID_TAG, _STEP_TAG = "gust.run", "gust.recorded_step"
+_LONGEST_TITLE = 250
 _RESULTS = ("report.html", "scores.csv", "summary.csv", "tests.csv", "trials.csv", "drift.csv", "comparison.csv")
 
 
@@ -76,13 +77,18 @@ class Recorder:
 
     def _create(self, record: dict[str, Any]) -> Run:
         parameters = record["parameters"]
-        tags = {_ID_TAG: record["id"], "data_hash": parameters["data_hash"]}
+        tags = {_ID_TAG: record["id"], "data_hash": parameters["data_hash"], "mlflow.user": user()}
         if "within" in record and (parent := self._find(record["within"])):
             tags["mlflow.parentRunId"] = parent.info.run_id
-        name = " ".join(parameters[key] for key in ("task", "printer", "resin", "part") if key in parameters)
-        return self.client.create_run(
-            self.experiment, _milliseconds(record["started"]), tags, record.get("name", name)[:250]
-        )
+        name = record.get("name") or run_title(parameters)
+        return self.client.create_run(self.experiment, _milliseconds(record["started"]), tags, name[:_LONGEST_TITLE])
+
+
+def run_title(parameters: dict[str, Any], version: int | None = None) -> str:
+    """What tells runs apart comes first, as the interface shows only about 18 characters."""
+    process = "/".join(parameters[key] for key in ("printer", "resin", "setting") if key in parameters)
+    words = (parameters.get("part", parameters["task"]), f"@{version}" if version else "", process)
+    return " ".join(filter(None, words))[:_LONGEST_TITLE]
 
 
 def _milliseconds(seconds: float) -> int:

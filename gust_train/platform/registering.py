@@ -15,7 +15,7 @@ from gust_train.models.card import ProcessName
 from gust_train.models.folder import FILES
 from gust_train.models.model import Model
 from gust_train.platform.lineage import LINEAGE, read_lineage, scores_of, version_tags
-from gust_train.platform.recording import Recorder, run_records
+from gust_train.platform.recording import Recorder, run_records, run_title
 from gust_train.platform.registry import MODEL_FILES, Registry
 from gust_train.platform.serving import save_pyfunc
 from gust_train.platform.versions import CONTENTS_TAG, Version
@@ -31,11 +31,16 @@ def register(folder: Path) -> Version:
     tags, records, recorder = version_tags(model, folder), run_records(folder), Recorder()
     registry = Registry(recorder.client)
     with registry.changing(process):
-        ids = {place: recorder.record(place, "KILLED") for place in records}
-        own = [ids[place] for place, record in records.items() if record.get("model") == tags["model_version"]]
-        run_id = own[0] if own else _stand_in_run(recorder, process, tags)
-        version = registry.add(process, tags, lambda: _upload(recorder, model, folder, run_id))
-        _describe_run(recorder, run_id, version, read_lineage(folder))
+        ids = {record["id"]: recorder.record(place, "KILLED") for place, record in records.items()}
+        own = next((record for record in records.values() if record.get("model") == tags["model_version"]), {})
+
+        def upload() -> LoggedModel:
+            return _upload(recorder, model, folder, ids[own["id"]] if own else _stand_in_run(recorder, process, tags))
+
+        version = registry.add(process, tags, upload)
+        # A sweep's run is the one that shows in the table, with the training folded away under it.
+        for identity in {own.get("id"), own.get("within")} & ids.keys():
+            _describe_run(recorder, ids[identity], version, read_lineage(folder), scores_of(model))
     return version
 
 
@@ -66,9 +71,13 @@ def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str) -> Logg
     return client.finalize_logged_model(logged.model_id, "READY")
 
 
-def _describe_run(recorder: Recorder, run_id: str, version: Version, lineage: dict[str, str]) -> None:
-    tags = lineage | {"registered_as": str(version)}
-    recorder.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+def _describe_run(
+    recorder: Recorder, run_id: str, version: Version, lineage: dict[str, str], scores: dict[str, float]
+) -> None:
+    run = recorder.client.get_run(run_id)
+    tags = lineage | {"registered_as": str(version), "mlflow.runName": run_title(run.data.params, version.number)}
+    missing = [Metric(*score, run.info.start_time, 0) for score in scores.items() if score[0] not in run.data.metrics]
+    recorder.client.log_batch(run_id, missing, tags=[RunTag(*tag) for tag in tags.items()])
     if lineage.keys() >= {"data", "dvc_hash"}:
         data = Dataset(Path(lineage["data"]).name, lineage["dvc_hash"], "local", json.dumps({"uri": lineage["data"]}))
         recorder.client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "training")])])

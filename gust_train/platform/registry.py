@@ -140,7 +140,7 @@ class Registry:
                     "leave the process without one."
                 )
             self._set_champions(model, reigns)
-            self.tag(champion, {"rolled_back": datetime.now(UTC).isoformat(timespec="seconds")})
+            self.tag(champion, {"rolled_back": datetime.now(UTC).isoformat(timespec="milliseconds")})
             return self.champion(process)
 
     def _set_champions(self, model: RegisteredModel, reigns: list[int]) -> None:

@@ -15,6 +15,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from gust_train.platform.moving import follow_move
+from gust_train.platform.views import experiment_tags
 
 EXPERIMENT = "gust"
 _DATABASE = "mlflow.db"
@@ -82,7 +83,7 @@ def connect() -> tuple[MlflowClient, str]:
     if experiment := opened.get_experiment_by_name(name):
         return opened, experiment.experiment_id
     try:
-        return opened, opened.create_experiment(name, None if named_uri() else _local_artifacts())
+        return opened, opened.create_experiment(name, None if named_uri() else _local_artifacts(), experiment_tags())
     except MlflowException:
         if experiment := opened.get_experiment_by_name(name):
             return opened, experiment.experiment_id

@@ -15,8 +15,10 @@ from gust_train.models.model import Model
 from gust_train.robust.predictions import measure, outside_share
 
 LEAST_DESIGNS = 3
-FALSE_ALARMS = 0.01
-"""Of each of the two tests."""
+FALSE_ALARMS = 0.05
+"""The level of each t-test. The further conditions keep the true rate under it."""
+ALARMING_RISE = 0.2
+"""In the share outside. A change that hits only some designs swells the standard error as much as the mean."""
 LEAST_SHIFT = 0.25
 """In widths of the interval. Builds differ a little, and with enough cells any difference is significant."""
 # C12 can have either sign, and so does not rise and fall with the amount of material as these do.
@@ -85,6 +87,7 @@ def find_drift(prints: list[NewPrints], verified: list[Placing]) -> Drift:
     inside = over_designs([1 - each.now.outside for each in prints])
     one_sided, two_sided = stats.t.isf([FALSE_ALARMS, FALSE_ALARMS / 2], count - 1)
     failing = outside.value > one_sided * outside.error and STATED_SHARE - inside.value > 2 * inside.error
+    failing = failing or outside.value > max(ALARMING_RISE, outside.error)
     moved = abs(shift.value) > max(two_sided * shift.error, LEAST_SHIFT)
     return Drift(count, cells, bool(failing or moved), inside, inside.value + outside.value, shift)
 

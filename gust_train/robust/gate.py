@@ -93,7 +93,7 @@ class Judgement:
         return estimate([row.version.inside for row in self.rows if row.version])
 
     def objections(self) -> list[str]:
-        """None if the version passes."""
+        """Empty if the version passes."""
         found, inside, difference = [], self.inside, self.difference
         if not self.verified:
             found.append("it is unverified")
@@ -122,7 +122,8 @@ def judge(
     if cells is not None:
         designs, prints = _measured(cells, version, seed)
     elif own := held_out_designs(version.card):
-        designs, prints = CellSet([each.design for each in own], cell_mm=version.card.cell_mm), list(own)
+        names = [each.name.tobytes().decode(errors="replace") for each in own]
+        designs, prints = CellSet([each.design for each in own], name=names, cell_mm=version.card.cell_mm), list(own)
     else:
         return Judgement([], *standing)
     obstacle = _obstacle(champion, designs.cell_mm or version.card.cell_mm) if champion else None

@@ -19,7 +19,8 @@ def stand_ins(model: Model, designs: CellSet) -> dict[int, HeldOutDesign]:
     """The out-of-fold predictions that the model holds for these designs, by their index."""
     if not (designs.periodic and (held_out := held_out_designs(model.card))):
         return {}
-    own, asked, found = CellSet([each.design for each in held_out]), designs.designs_only(), {}
+    own, asked = CellSet([each.design for each in held_out]), designs.designs_only()
+    found: dict[int, HeldOutDesign] = {}
     # Resampling loses detail, so a design may be recognisable at only one of the two sizes.
     for shape in (asked.shape, own.shape):
         known = dict(zip(own.resampled(shape).design_hashes(), held_out, strict=True))

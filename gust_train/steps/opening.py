@@ -1,5 +1,6 @@
 """Opening the MODEL that a command is given. MLflow is imported only for a name in the registry."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,9 @@ from gust_train.diffusion.model import DiffusionModel
 from gust_train.errors import InputError
 from gust_train.fitting.loading import PRIOR, load_model, local_model_folder
 from gust_train.models.card import ProcessName
-from gust_train.models.folder import CARD
+from gust_train.models.folder import CARD, OUTPUT_KIND
 from gust_train.models.model import Model
+from gust_train.outputs import check_output_folder, replacing_folder
 from gust_train.platform.names import parse_address
 from gust_train.platform.staging import through_s3
 
@@ -33,6 +35,16 @@ def model_folder(source: str | Path) -> Iterator[Path]:
     """The model's files on this machine, until the block ends. The calling step stages an `s3://` address."""
     with _located(source) as (folder, _):
         yield folder
+
+
+@through_s3()
+def export(model: str, out: str | Path) -> None:
+    """A version's folder, to take to a machine without the registry or to another registry."""
+    if not registry_address(model):
+        raise InputError(f"{model} is not a version in the registry. Give PRINTER/RESIN/SETTING[@VERSION].")
+    check_output_folder(out, OUTPUT_KIND)
+    with model_folder(model) as folder, replacing_folder(out, OUTPUT_KIND) as draft:
+        shutil.copytree(folder, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
 def registry_address(source: str | Path) -> tuple[ProcessName, str | None] | None:

@@ -13,6 +13,7 @@ from gust_train.outputs import check_output_folder, csv_writer
 from gust_train.platform import store
 from gust_train.platform.listing import aligned
 from gust_train.platform.names import CHALLENGER, CHAMPION
+from gust_train.platform.recording import run_title
 from gust_train.platform.registry import opened_registry
 from gust_train.platform.staging import shown, through_s3
 from gust_train.platform.versions import FORCED, PASSED, REFUSED, Version
@@ -147,7 +148,7 @@ def _crowning_tags(outcome: str, reasons: str) -> dict[str, str]:
     tags = {
         "gate": outcome,
         "promoted_by": store.user(),
-        "promoted_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "promoted_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
     return tags | ({"forced_despite": reasons} if outcome == FORCED else {})
 
@@ -172,7 +173,7 @@ def _write(run: Run, promotion: Promotion) -> None:
             table.writerow((row.name, row.cells, *marks))
     promotion.page().write(run.folder / REPORT)
     run.record |= {
-        "name": f"promote {promotion.version}: {promotion.outcome}",
+        "name": run_title(run.record["parameters"] | {"task": promotion.outcome}, promotion.version.number),
         "tags": {"outcome": promotion.outcome, "verdict": promotion.verdict()},
         "scores": promotion.metrics(),
     }

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gust_train.diffusion.recipes import Recipe
 from gust_train.errors import InputError, blaming
 from gust_train.fitting import baselines, finetuning, pretraining
 from gust_train.fitting.job import Job
@@ -89,7 +90,7 @@ def pretrain(
     cells: Path | None,
     out: Path,
     *,
-    recipe: str,
+    recipe: str | Recipe,
     start: str | Path | None,
     resolution: int | None,
     solid: str | None,

@@ -24,8 +24,7 @@ def test_from_designs_to_a_report(run, table):
     run("synthesize", "designs.npz", "--process", "etch", "--copies", 4, "--out", "cells.npz")
     names = ("--printer", "../Form 3/L", "--resin", "Grey")
     assert "Print 2 more blocks" in run("finetune", "cells.npz", *names, "--steps", 3, "--resolution", 32)
-    (model,) = Path("models").iterdir()
-    assert model.name == "%2E.%2FForm 3%2FL+Grey+default"
+    model = "..%2FForm 3%2FL/Grey/default@1"
 
     run("sample", model, "designs.npz", "-n", 20, "--seed", 7, "--out", "sampled.npz")
     run("homogenize", "sampled.npz", "--youngs", 3, "--out", "properties.csv")

@@ -52,7 +52,7 @@ def test_an_evaluation_is_written_mirrored_and_can_be_recorded_elsewhere(run, ta
     def check_store():
         client, experiment = store.connect()
         (recorded,) = client.search_runs([experiment])
-        assert (recorded.info.run_name, recorded.info.status) == ("evaluate", "FINISHED")
+        assert (recorded.info.run_name, recorded.info.status) == ("evaluate narrow, <wide>", "FINISHED")
         assert recorded.data.params["model_2_version"] == gust.load_model("<wide>").version()
         history = client.get_metric_history(recorded.info.run_id, "model_2/distance")
         assert [point.value for point in history] == [means["<wide>", "distance"]]

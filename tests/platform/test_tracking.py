@@ -59,7 +59,8 @@ def test_every_run_is_tracked_once_with_no_set_up(resumed, printed, monkeypatch)
     assert tracking.record(Path("model")).runs == 3
     client, (main, *folds) = runs_in_local_store()
     assert sorted(path.name for path in resumed.iterdir()) == [".gust", "cells.npz", "model"]
-    assert [run.info.run_name for run in folds] == [f"finetune P'1 R fold {number} of 2" for number in (1, 2)]
+    assert [run.info.run_name for run in folds] == [f"fold {number} of 2 P'1/R/default" for number in (1, 2)]
+    assert main.info.run_name == "finetune @1 P'1/R/default"
     assert {run.data.tags["mlflow.parentRunId"] for run in folds} == {main.info.run_id}
     assert (main.data.params["data_hash"], main.data.params["steps"]) == (printed.content_hash(), "40")
     assert main.data.metrics["out_of_fold_distance"] == gust.load_model("model").card.verification.distance.value

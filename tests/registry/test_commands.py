@@ -52,6 +52,9 @@ def a_labs_year(run, registered, fitted, table):
     assert "already" in run("promote", first)
     assert open_model(name).card == fitted(printer=printer).card
 
+    run("export", name, "--out", "exported")
+    assert f"{name}@1, the champion" in run("record", "exported")
+
     worse = registered("thick", printer=printer)
     assert roles(name) == {"champion": 1, "challenger": 2}
     assert open_model(f"{name}@challenger").registered_as == f"{name}@2"

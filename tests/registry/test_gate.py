@@ -7,11 +7,13 @@ import gust_train as gust
 from gust_train.robust.gate import Judgement, Mark, Row, judge
 
 
-def test_the_gate_sees_what_verification_saw_also_after_saving(fitted):
+def test_the_gate_sees_what_verification_saw_also_after_saving(fitted, prints):
     fitted().save("model")
     model = gust.load_model("model")
     judgement, checked = judge(model, None), model.card.verification
     assert judgement.objections() == []
+    named = dict(zip(prints().name, prints().nominal, strict=True))
+    assert all(np.array_equal(row.design, named[row.name]) for row in judgement.rows)
     assert np.mean([mark.crps for mark in judgement.marks("version")]) == pytest.approx(checked.crps.value)
     assert 1 - judgement.inside.value == pytest.approx(checked.below.value + checked.above.value)
 
