@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--resolution", type=int, default=64)
     parser.add_argument("--copies", type=int, default=18)
     parser.add_argument("--trials", type=int)
+    parser.add_argument("--steps", type=int)
     asked = parser.parse_args()
     cells = print_cells(gust.designs(15, resolution=asked.resolution, seed=11), asked.process, asked.copies)
     with tempfile.TemporaryDirectory() as folder, shown_progress() as progress:
@@ -29,7 +30,7 @@ def main() -> None:
             ProcessName(printer="simulated", resin=asked.process),
             search=Search(asked.trials),
             resolution=asked.resolution,
-            job=gust.Job(progress=progress),
+            job=gust.Job(steps=asked.steps, progress=progress),
             register=False,
         )
     print(swept.race.headline())

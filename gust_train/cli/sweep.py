@@ -50,8 +50,8 @@ def sweep(
     from gust_train.cli.training import print_trained
     from gust_train.fitting.job import Job
     from gust_train.fitting.trials import Search
-    from gust_train.models.card import ProcessName
     from gust_train.platform.cluster import Compute
+    from gust_train.platform.names import process_named
     from gust_train.reports.sweep import REPORT
     from gust_train.steps import sweep as step
 
@@ -59,7 +59,7 @@ def sweep(
         swept = step.sweep(
             cells,
             out,
-            ProcessName(printer=printer, resin=resin, setting=setting),
+            process_named(printer, resin, setting),
             search=Search(trials, freeze or (), learning_rate or ()),
             compute=Compute(address, gpus_per_trial, cpus_per_trial),
             start=start,

@@ -190,7 +190,11 @@ def _started(device: str | None) -> Iterator[None]:
             with interruptible(), _environment(settings), chdir(home):
                 import ray
 
-                ray.init(LOCAL, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+                try:
+                    ray.init(LOCAL, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+                except Exception as error:
+                    # It raises no narrower kind, as when a busy machine takes over 30 seconds.
+                    raise OSError(f"Ray did not start on this machine: {last_line(error)} Try again.") from error
             yield
         finally:
             import ray
