@@ -66,8 +66,11 @@ class _Rank(Trainer):
         super().__init__(start, source, schedule)
         for weight in self.trained.values():
             weight.requires_grad_()
-        # The process code has no gradient where the batches bring codes of their own.
-        self._shared = DistributedDataParallel(_Loss(self.current), find_unused_parameters=True)
+        # Both ways allow for weights without a gradient, as the process code is where batches bring their own.
+        phased = schedule.code_only_share > 0
+        self._shared = DistributedDataParallel(
+            _Loss(self.current), find_unused_parameters=phased, static_graph=not phased
+        )
         rank, self._ranks = distributed.get_rank(), distributed.get_world_size()
         self._first, self._last = (schedule.batch * each // self._ranks for each in (rank, rank + 1))
 

@@ -22,7 +22,7 @@ from gust_train.errors import InputError, require_extra
 from gust_train.platform.code import code_version
 
 LOCAL = "local"
-ON_HEAD = {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
+ON_HEAD: dict[str, Any] = {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
 """Ray's options for what has to outlive any worker."""
 RETRIES = 3
 _USUAL_GPU_SHARE = 0.25
@@ -32,7 +32,8 @@ _PATIENCE_SECONDS = 60
 # Keeps this machine's other users out of a local Ray. Ray reads its token once in a process.
 _LOCAL_TOKEN = secrets.token_hex(32)
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
 
