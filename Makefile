@@ -11,6 +11,9 @@ IMAGE ?= gust:
 BUILD = $(BUILDER) build --file Containerfile $(BUILD_OPTIONS) \
 	--build-arg GUST_COMMIT=$(shell git describe --always --dirty --abbrev=40 --exclude='*')
 
+# The tests start Python many times, and each start would compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo lint servers test images image-cpu image-cuda check-image
 
 setup: $(INSTALLED)

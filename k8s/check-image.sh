@@ -14,6 +14,8 @@ inside() {
 }
 
 inside <<'SCRIPT'
+# As a step's pod is told its share of the node.
+export OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 test "$(id -u)" != 0
 test -z "$(find /opt /home /usr /etc /src -writable ! -type l 2>/dev/null)"
 python3 -c 'import dvc.repo, mlflow.server.auth, psycopg'

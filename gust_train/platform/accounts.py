@@ -11,7 +11,7 @@ import sys
 from mlflow.exceptions import MlflowException
 from mlflow.server.auth.client import AuthServiceClient
 
-ROLE = "lab"
+_ROLE = "lab"
 # Promotion and rollback remove aliases and tags, which MLflow allows only to those who manage the model.
 _RIGHTS = {"experiment": "EDIT", "registered_model": "MANAGE"}
 
@@ -32,7 +32,7 @@ def admit(client: AuthServiceClient, name: str, password: str, *, writes: bool) 
 
 
 def _lab_role(client: AuthServiceClient) -> int:
-    role = {each.name: each for each in client.list_roles("default")}.get(ROLE) or client.create_role("default", ROLE)
+    role = {each.name: each for each in client.list_roles("default")}.get(_ROLE) or client.create_role("default", _ROLE)
     granted = {each.resource_type for each in client.list_role_permissions(role.id)}
     for resource in _RIGHTS.keys() - granted:
         client.add_role_permission(role.id, resource, "*", _RIGHTS[resource])
@@ -44,6 +44,8 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("name")
     parser.add_argument("--read-only", action="store_true", help="may not change the lab's runs and models")
     given = parser.parse_args(arguments)
+    if given.name == "admin":
+        parser.error("admin's password is the secret gust/mlflow. Give a person's name.")
     if not (admin_password := os.environ.get("MLFLOW_AUTH_ADMIN_PASSWORD")):
         parser.error("MLFLOW_AUTH_ADMIN_PASSWORD is not set. Run this in MLflow's pod, with kubectl exec.")
     os.environ.update(MLFLOW_TRACKING_USERNAME="admin", MLFLOW_TRACKING_PASSWORD=admin_password)

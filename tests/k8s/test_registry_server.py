@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
@@ -12,6 +13,7 @@ from mlflow.exceptions import MlflowException
 
 from gust_train.platform import accounts
 
+from ..servers import seaweed
 from ..servers.manifests import commands_in
 from ..servers.processes import clean_environment
 from .reading import of_kind
@@ -36,6 +38,15 @@ def test_it_answers_under_the_names_that_pods_use(mlflow_server, built):
     statuses = {urlsplit(steps["MLFLOW_TRACKING_URI"]).netloc: 200, "mlflow:5000": 200, "example.org": 403}
     url, account = mlflow_server.url + EXPERIMENT, account_of(mlflow_server.environment)
     assert {host: requests.get(url, headers={"Host": host}, auth=account).status_code for host in statuses} == statuses
+
+
+def test_artifacts_reach_s3_from_a_client_without_its_key(lab_mlflow, s3_server):
+    client = MlflowClient()
+    run = client.create_run(client.create_experiment("artifacts")).info.run_id
+    client.log_text(run, "kept", "note.txt")
+    assert Path(client.download_artifacts(run, "note.txt")).read_text() == "kept"
+    stored = seaweed.client_of(s3_server).list_objects_v2(Bucket=urlsplit(lab_mlflow.artifacts).netloc)["Contents"]
+    assert any(each["Key"].endswith(f"{run}/artifacts/note.txt") for each in stored)
 
 
 def test_members_change_each_others_models_and_readers_do_not(lab_mlflow, monkeypatch):

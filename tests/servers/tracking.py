@@ -18,7 +18,7 @@ class Mlflow(Server):
 @contextlib.contextmanager
 def serve(folder, postgres, bucket):
     """MLflow with the manifests' commands and settings. Its `environment` is the pipelines' account."""
-    (server,), (account,) = commands_in("mlflow.yaml"), commands_in("account.yaml")
+    (upgrade, server), (account,) = commands_in("mlflow.yaml"), commands_in("account.yaml")
     (port,), admin_password, password = free_ports(1), secrets.token_hex(16), secrets.token_hex(16)
     url, artifacts = f"http://{LOOPBACK}:{port}", f"{bucket.url}/mlflow"
     shared = clean_environment() | {"MLFLOW_AUTH_ADMIN_PASSWORD": admin_password}
@@ -38,6 +38,7 @@ def serve(folder, postgres, bucket):
     def signed_in(name, password):
         return {"MLFLOW_TRACKING_URI": url, "MLFLOW_TRACKING_USERNAME": name, "MLFLOW_TRACKING_PASSWORD": password}
 
+    subprocess.run(upgrade, env=environment, cwd=folder, check=True)
     with running(server, folder / "log", lambda: answers(f"{url}/health"), env=environment):
         job = shared | {"MLFLOW_TRACKING_URI": url, "GUST_NEW_PASSWORD": password}
         subprocess.run(account, env=job, cwd=folder, check=True, stdout=subprocess.DEVNULL)

@@ -30,10 +30,12 @@ spec:
       # Kubernetes would otherwise set MLFLOW_PORT to the service's address.
       enableServiceLinks: false
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-      containers:
-        - name: mlflow
+      initContainers:
+        # A newer MLflow refuses an older one's tables.
+        - &mlflow
+          name: upgrade
           image: gust:cpu
-          command: [mlflow, server, --app-name, basic-auth]
+          command: [mlflow, db, upgrade, "postgresql+psycopg://"]
           envFrom:
             - configMapRef: {name: mlflow}
             - secretRef: {name: mlflow}
@@ -44,12 +46,6 @@ spec:
             # Named so that the pod does not start without it, and keep models on a disk that dies with it.
             - name: MLFLOW_ARTIFACTS_DESTINATION
               valueFrom: {configMapKeyRef: {name: mlflow, key: MLFLOW_ARTIFACTS_DESTINATION}}
-          ports:
-            - {name: http, containerPort: 5000}
-          # The first start creates the tables.
-          startupProbe: {httpGet: {path: /health, port: http}, periodSeconds: 5, failureThreshold: 60}
-          readinessProbe: {httpGet: {path: /health, port: http}, timeoutSeconds: 5}
-          livenessProbe: {httpGet: {path: /health, port: http}, timeoutSeconds: 10, failureThreshold: 6}
           resources:
             requests: {cpu: 500m, memory: 1536Mi}
             limits: {cpu: 2, memory: 3Gi}
@@ -57,6 +53,15 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: auth, mountPath: /etc/mlflow, readOnly: true}
+      containers:
+        - <<: *mlflow
+          name: mlflow
+          command: [mlflow, server, --app-name, basic-auth]
+          ports:
+            - {name: http, containerPort: 5000}
+          startupProbe: {httpGet: {path: /health, port: http}, periodSeconds: 5, failureThreshold: 60}
+          readinessProbe: {httpGet: {path: /health, port: http}, timeoutSeconds: 5}
+          livenessProbe: {httpGet: {path: /health, port: http}, timeoutSeconds: 10, failureThreshold: 6}
       volumes:
         - {name: tmp, emptyDir: {}}
         - {name: auth, configMap: {name: mlflow-auth}}
