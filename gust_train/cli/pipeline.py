@@ -26,9 +26,7 @@ Pipeline = Annotated[
         metavar=f"[{FROM_SCRATCH}|{NEW_PRINTS}]", help="By default the first, unless a revision or repo is given."
     ),
 ]
-Profile = Annotated[
-    str, Option(metavar="|".join(PROFILES), help="A check, ten minutes of CPU, full size, the paper's.")
-]
+Profile = Annotated[str, Option(metavar="|".join(PROFILES), help="A check, a size for a CPU, full size, the paper's.")]
 Steps = Annotated[int | None, Option(min=1, help="Steps of fine-tuning. By default the profile's.")]
 Trials = Annotated[int | None, Option(min=1, help="Trials of the sweep; 1 fits the default. By default the profile's.")]
 Promote = Annotated[bool, Option(help="Put each new model to the gate, or leave that to `gust promote`.")]
@@ -41,8 +39,12 @@ Remote = Annotated[str, Option(help="The DVC remote for the cell sets. By defaul
 Image = Annotated[str | None, Option(help="The image of every step. By default gust:cuda and gust:cpu.")]
 CpuImage = Annotated[str | None, Option(help="Another image for the steps without a GPU.")]
 Gpus = Annotated[int, Option(help="GPUs to pretrain on; other GPU steps take one. 0 for a cluster without any.")]
-Selectors = Annotated[list[str], Option("--selector", help="KEY=VALUE of the GPU nodes; '' for none. Repeatable.")]
-Tolerations = Annotated[list[str], Option("--toleration", help="KEY[=VALUE][:EFFECT] of their taint. Likewise.")]
+Selectors = Annotated[
+    list[str], Option("--selector", metavar="KEY=VALUE", help="A label of the GPU nodes; '' for none. Repeatable.")
+]
+Tolerations = Annotated[
+    list[str], Option("--toleration", metavar="KEY[=VALUE][:EFFECT]", help="Their taint; '' for none. Repeatable.")
+]
 Ray = Annotated[bool, Option(help="Sweep on the Ray cluster, or inside the step's own pod.")]
 Parallel = Annotated[int, Option(help="New prints: how many processes are learned at once.")]
 
