@@ -28,7 +28,7 @@ def models(
     from gust_train.platform import listing, store
     from gust_train.steps import registry
 
-    versions = registry.models(process)
+    versions = registry.registered_models(process)
     if as_json:
         print(listing.as_json(versions))
     else:

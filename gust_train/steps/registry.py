@@ -20,7 +20,7 @@ class Rollback:
         return f"Undid the promotion of {self.undone}. {now}."
 
 
-def models(process: str | ProcessName | None = None) -> list[Version]:
+def registered_models(process: str | ProcessName | None = None) -> list[Version]:
     """The versions of one process or of all, process by process and oldest first."""
     wanted = _named(process)[0] if process else None
     if not store.exists():

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import gust_train as gust
+from gust_train.diffusion.run import Run
 from gust_train.models.card import ProcessName
 from gust_train.platform import store, turns
 from gust_train.platform.hashes import dvc_hash
@@ -40,7 +41,7 @@ def named(printer):
 
 
 def roles(process):
-    return {alias: version.number for version in registry.models(process) for alias in version.aliases}
+    return {alias: version.number for version in registry.registered_models(process) for alias in version.aliases}
 
 
 def a_labs_year(run, registered, fitted, table):
@@ -86,7 +87,7 @@ def a_crowd(fitted):
     with ThreadPoolExecutor(6) as pool:
         versions = list(pool.map(tracking.register, [f"model-{number % 3}" for number in range(6)]))
         assert [each.number for each in versions[:3]] == [each.number for each in versions[3:]]
-        assert [each.number for each in registry.models(named(printer))] == [1, 2, 3]
+        assert [each.number for each in registry.registered_models(named(printer))] == [1, 2, 3]
         assert roles(named(printer)) == {"challenger": 3}
         client, experiment = store.connect()
         assert [run.data.params.get("printer") for run in client.search_runs([experiment])].count(printer) == 3
@@ -157,6 +158,18 @@ def test_a_champion_chosen_in_mlflows_interface_is_marked_and_can_be_undone(loca
     assert "@1 is the champion again" in run("rollback", "P/R/default")
 
 
+def test_a_sweeps_run_shows_the_version_and_scores_of_the_training_under_it(local_store, fitted):
+    model, known = fitted(), {"data_hash": "", "printer": "P"}
+    model.save("model")
+    sweep, training = (Run(Path("model/runs"), known | {"task": task}, None) for task in ("sweep", "finetune"))
+    sweep.update(finished=True)
+    training.update(finished=True, within=sweep.record["id"], model=model.version())
+    tracking.register("model")
+    client, experiment = store.connect()
+    scores = {run.info.run_name: run.data.metrics["out_of_fold_crps"] for run in client.search_runs([experiment])}
+    assert scores == dict.fromkeys(("sweep @1 P", "finetune @1 P"), model.card.verification.crps.value)
+
+
 def test_the_same_weights_verified_are_another_version(local_store, registered):
     assert [registered(folds=folds).number for folds in (0, 2, 0)] == [1, 2, 1]
 
@@ -176,7 +189,7 @@ def test_finetune_registers_a_version_that_is_traced_to_its_data(local_store, fe
     assert sorted(path.name for path in Path().iterdir()) == [".gust", "cells.npz"]
     run(*TRAIN, "--printer", "Q", "--from", "P/R/default@1", "--out", "model")
     assert "Q/R/default@1" in run("record", "model")
-    first, second = registry.models()
+    first, second = registry.registered_models()
     assert (first.tags["dvc_hash"], first.tags["data_hash"]) == (dvc_hash("cells.npz"), few_cells.content_hash())
     assert (first.tags["prior"], first.tags["prior_version"]) == ("prior", gust.load_model("prior").version())
     assert (second.tags["prior"], second.tags["prior_version"]) == (str(first), first.tags["model_version"])
@@ -200,7 +213,7 @@ def test_a_model_trained_in_an_outage_waits_in_a_folder_for_any_registry(
     for name, value in mlflow_server.environment.items():
         monkeypatch.setenv(name, value)
     run(*command)
-    (version,) = registry.models(named(printer))
+    (version,) = registry.registered_models(named(printer))
     assert version.tags["dvc_hash"] == trained_on
     assert open_model(str(version)).version() == gust.load_model(command[-1]).version()
 
@@ -208,10 +221,10 @@ def test_a_model_trained_in_an_outage_waits_in_a_folder_for_any_registry(
 def test_models_and_reports_may_be_in_s3(local_store, s3, few_cells, run):
     s3.client.upload_file("cells.npz", s3.bucket, "cells.npz")
     run("finetune", f"{s3.url}/cells.npz", *TRAIN[2:], "--printer", "P", "--out", f"{s3.url}/model", "--no-register")
-    assert registry.models() == []
+    assert registry.registered_models() == []
     run("promote", f"{s3.url}/model", "--force", "--out", f"{s3.url}/gate")
     assert b"unverified" in s3.client.get_object(Bucket=s3.bucket, Key="gate/report.html")["Body"].read()
-    (version,) = registry.models()
+    (version,) = registry.registered_models()
     assert (version.tags["data"], version.tags["dvc_hash"]) == (f"{s3.url}/cells.npz", dvc_hash("cells.npz"))
     assert open_model(f"{s3.url}/model").version() == version.tags["model_version"]
 
