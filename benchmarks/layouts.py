@@ -125,7 +125,7 @@ def main() -> None:
             return
         print_header("megapixels", "CPU seconds a sample", "peak MiB")
         layout = pairing.pairs[-1].layout.pixels
-        for repeats in (1, 4):
+        for repeats in (1, 3):
             with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
                 cost = pool.submit(cost_of_sampling, folder, layout, repeats).result()
             print_row(*(f"{each:.0f}" for each in (layout.size * repeats**2 / 1e6, *cost)))

@@ -98,9 +98,8 @@ class DiffusionModel(Model):
     def _sketch_of(self, layout: CoarseLayout, rows: range, columns: range) -> Canvas:
         """Of the window, widened to a size that the network takes."""
         stride = self.denoiser.architecture.stride
-        canvas = layout.canvas(
-            *(range(each.start, each.stop + -len(each) % stride) for each in (rows, columns)), self.device
-        )
+        rows, columns = (range(each.start, each.stop + -len(each) % stride) for each in (rows, columns))
+        canvas = layout.canvas(rows, columns, self.device)
         return narrowed(canvas if self.sketch is None else self.sketch.of_layout(canvas))
 
     def _padded(self, canvas: Canvas) -> Canvas:

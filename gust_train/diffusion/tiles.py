@@ -59,7 +59,7 @@ def coarse_tiles(cells: CellSet, factor: int) -> Iterator[Tile]:
         made = torch.from_numpy(centres(cells.cells_of(index), factor) > 0)
         height, width = made.shape[1:]
         top, bottom, left, right = (min(_RIM, int(_RIM_SHARE * min(height, width))) * ~own).tolist()
-        design = CoarseLayout(pixels, factor, own).canvas(range(height), range(width), torch.device("cpu"))
+        design = CoarseLayout(pixels, factor, own.tolist()).canvas(range(height), range(width), torch.device("cpu"))
         yield Tile(design, made, slice(top, height - bottom), slice(left, width - right))
 
 
@@ -67,7 +67,7 @@ def crops(cells: CellSet, factor: int, side: int, reshaping: Reshaping | None, s
     """Sketches and cells of random squares, which are what the network is trained on."""
     cells, generator = bounded(cells, factor, seed), np.random.default_rng(seed)
     per_cell = min(_CROPS_PER_AREA * np.prod(cells.shape) / (factor * side) ** 2, _MOST_CROPS / len(cells.fabricated))
-    fields, squares = [], []
+    fields, squares = list[Tensor](), list[Tensor]()
     for tile in coarse_tiles(cells, factor):
         field = narrowed(tile.design if reshaping is None else reshaping.applied(tile.design)).field[0]
         for cell in tile.cells:

@@ -128,9 +128,9 @@ def _tiles(placed: list[tuple[Pair, Registered]], side: int, ends: bool, build: 
             rows.append(
                 (registered.drawn[window], registered.made[window], name, pair.label, pair.micrograph, at_border)
             )
-    drawn, made, name, block, source, borders = map(np.array, zip(*rows, strict=True))
+    drawn, made, names, block, source, borders = map(np.array, zip(*rows, strict=True))
     builds = None if build is None else np.full(len(rows), build)
-    return CellSet(drawn, made, np.arange(len(rows)), name, block, builds, source, periodic=False, ends=borders & ends)
+    return CellSet(drawn, made, np.arange(len(rows)), names, block, builds, source, periodic=False, ends=borders & ends)
 
 
 def _advice(placed: list[tuple[Pair, Registered]]) -> list[str]:

@@ -34,7 +34,7 @@ class Outline:
             return []
         return [
             (top, left)
-            for top in _spread(*tops[[0, -1]], side)
+            for top in _spread(tops[0], tops[-1], side)
             for left in _spread(starts[top], stops[top] - side, side)
         ]
 
