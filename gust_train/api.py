@@ -13,6 +13,8 @@ from gust_train.mechanics.material import Material
 
 if TYPE_CHECKING:
     from gust_train.evaluation.score import Score
+    from gust_train.imaging.layouts.pairs import Pairing
+    from gust_train.imaging.layouts.segmentation import GivenLayouts
     from gust_train.imaging.results import Segmentation
     from gust_train.imaging.sources import Given
     from gust_train.models.model import Model
@@ -127,6 +129,32 @@ def segment(
     if report is not None:
         with replacing_file(report) as draft:
             write_review_page(draft, result)
+    return result
+
+
+def segment_layouts(
+    micrographs: "Given | Iterable[Given]",
+    layouts: "GivenLayouts | Iterable[GivenLayouts]",
+    *,
+    tile: int | None = None,
+    build: str | None = None,
+    add_to: CellSet | None = None,
+    solid: str | None = None,
+    report: str | Path | None = None,
+) -> "Pairing":
+    """Tiles, as `cells`, from micrographs and the free layouts that they show, paired in order."""
+    from gust_train.imaging.layouts.segmentation import list_layouts, segment_micrographs
+    from gust_train.imaging.sources import files_of, list_sources
+    from gust_train.outputs import check_output_file, replacing_file
+    from gust_train.reports.layouts import write_pairing_page
+
+    sources = list_sources(micrographs)
+    if report is not None:
+        check_output_file(report, files_of(sources))
+    result = segment_micrographs(sources, list_layouts(layouts, solid), tile=tile, build=build, earlier=add_to)
+    if report is not None:
+        with replacing_file(report) as draft:
+            write_pairing_page(draft, result)
     return result
 
 

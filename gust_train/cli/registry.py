@@ -78,6 +78,3 @@ def export(
 
     opening.export(model, out)
     print(f"Wrote {out}.")
-
-
-COMMANDS = (models, promote, rollback, export)

@@ -76,6 +76,3 @@ def sweep(
         print(f"The sweep's report is {swept.trained.folder / REPORT}.")
     else:
         print(f"The sweep's {REPORT} is among the artifacts of its run in MLflow: see `gust ui`.")
-
-
-COMMANDS = (sweep,)

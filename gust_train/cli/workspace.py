@@ -56,6 +56,3 @@ def copy(
 
     copying.copy(source, out)
     print(f"Copied {source} to {out}.")
-
-
-COMMANDS = (init, stage, copy)

@@ -26,6 +26,14 @@ def pairs():
     return [f"{name}.tif" for name in NAMES], [f"{name}.png" for name in NAMES]
 
 
+def test_python_pairs_arrays_as_the_command_does_files(run, pairs):
+    run("segment", pairs[0][0], "--layouts", pairs[1][0], "--out", "tiles.npz")
+    image, layout = (np.asarray(Image.open(names[0])) for names in pairs)
+    tiles = gust.segment_layouts(image, layout > 0, report="review.html").cells
+    np.testing.assert_array_equal(tiles.fabricated, gust.read_cells("tiles.npz").fabricated)
+    assert Path("review.html").exists()
+
+
 def test_from_micrographs_to_a_prediction_for_a_layout_of_another_size(run, table, pairs, monkeypatch):
     assert "from 3 of 3 micrographs" in run("segment", *pairs[0], "--layouts", *pairs[1], "--out", "tiles.npz")
     rows = table(Path("tiles.review.csv"))
