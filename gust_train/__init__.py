@@ -22,6 +22,13 @@ _MODULES = {
     "gust_train.steps.promotion": ("promote",),
     "gust_train.steps.registry": ("registered_models", "rollback"),
     "gust_train.steps.workspace.layout": ("init",),
+    "gust_train.steps.pipeline.order": ("Order",),
+    "gust_train.platform.kubeflow": ("Kubeflow",),
+    "gust_train.pipelines.cluster": ("Cluster",),
+    "gust_train.pipelines.local_run": ("run_pipeline",),
+    "gust_train.pipelines.compiling": ("compile_pipeline",),
+    "gust_train.pipelines.submitting": ("submit_pipeline",),
+    "gust_train.pipelines.fetching": ("fetch_run",),
     "gust_train.api": (
         "compensate",
         "designs",
