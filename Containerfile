@@ -14,8 +14,8 @@ ENV PATH=/opt/gust/bin:$PATH
 # The libraries come first, beside an empty package, so that a change of code leaves their layer alone.
 WORKDIR /src
 COPY pyproject.toml constraints.txt ./
-# Empty for the CUDA build, which is the ordinary index's.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+# PyTorch's index of CPU wheels, or a mirror of it. Empty for the CUDA build, which is the ordinary index's.
+ARG TORCH_INDEX=""
 # constraints.txt holds the versions.
 # hadolint ignore=DL3013
 RUN mkdir gust_train && touch gust_train/__init__.py README.md \

@@ -51,10 +51,11 @@ test: lint $(if $(shell command -v micromamba),servers)
 images: image-cpu image-cuda
 
 image-cpu:
-	$(BUILD) --tag $(IMAGE)cpu .
+	$(if $(TORCH_INDEX),,$(warning Without TORCH_INDEX, pip may choose PyTorch's far larger CUDA build.))
+	$(BUILD) --build-arg TORCH_INDEX=$(TORCH_INDEX) --tag $(IMAGE)cpu .
 
 image-cuda:
-	$(BUILD) --build-arg TORCH_INDEX= --tag $(IMAGE)cuda .
+	$(BUILD) --tag $(IMAGE)cuda .
 
 check-image: image-cpu
 	k8s/check-image.sh $(IMAGE)cpu

@@ -24,8 +24,8 @@ def code_version(package: Path = PACKAGE) -> str:
 
 
 def code_commit() -> str | None:
-    """Where to look for that code: the checkout's commit, or the one that an image names in `GUST_REVISION`."""
+    """Where to look for that code: the checkout's commit, or the one that an image names in `GUST_COMMIT`."""
     if (PACKAGE.parent / ".git").exists() and shutil.which("git"):
         command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         return subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True).stdout.strip() or None
-    return os.environ.get("GUST_REVISION") or None
+    return os.environ.get("GUST_COMMIT") or None

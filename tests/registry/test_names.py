@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gust_train.models.card import ProcessName
+from gust_train.platform import code
 from gust_train.platform.addresses import is_address
 from gust_train.platform.code import code_version
 from gust_train.platform.names import address, model_name, parse_address
@@ -53,3 +54,10 @@ def test_the_codes_version_follows_its_files_and_not_their_place_or_caches(tmp_p
             (tmp_path / name / cached).write_text("compiled")
     one, moved, edited = (code_version(tmp_path / name) for name in files)
     assert one == moved != edited
+
+
+def test_an_image_names_its_commit_where_the_code_looks(tmp_path, monkeypatch):
+    (variable,) = re.findall(r"ENV (\w+)=\$\{GUST_COMMIT\}", (code.PACKAGE.parent / "Containerfile").read_text())
+    monkeypatch.setenv(variable, "abc123")
+    monkeypatch.setattr(code, "PACKAGE", tmp_path / "gust_train")
+    assert code.code_commit() == "abc123"
