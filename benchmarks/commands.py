@@ -34,6 +34,8 @@ COMMANDS = [
     "sample model one.npz -n 1000 --out sampled.npz",
     "quantify model one.npz -n 1000 --out report",
     "quantify model one.npz -n 3000 --out report",
+    "compensate model one.npz --out redrawn.npz",
+    "optimize model one.npz --maximize C33 --max-volume 0.4 --out best",
     "demo",
 ]
 

@@ -40,8 +40,8 @@ class Optimization:
             )
         if goal.name is None and figure < 1 - goal.quantile:
             return (
-                f"The spec cannot be met by {100 * (1 - goal.quantile):g}% of cells: the best design found reaches "
-                f"{figure:.1%}. Relax it, or raise --max-volume."
+                f"The spec cannot be met by {100 * (1 - goal.quantile):g}% of cells in any design found. The best "
+                f"reaches {figure:.1%}. Relax it, or raise --max-volume."
             )
         return None
 

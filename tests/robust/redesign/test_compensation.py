@@ -65,3 +65,11 @@ def test_rounding_keeps_area_in_long_steps(offset):
     pixels = rounded(field, bar, np.zeros(1), np.zeros((64, 64, 1)))
     assert pixels.sum() / 64 == pytest.approx(16 + 2 * offset, abs=0.3)
     assert (pixels != np.roll(pixels, 1, 1)).sum() <= 2 * 64 / 8
+
+
+@pytest.mark.parametrize(
+    "design", [0 * GRID, 0 * GRID + 1, 1 - PLATE, GRID[:, :1] + 0 * GRID], ids=["empty", "solid", "island", "bar"]
+)
+def test_a_design_that_is_no_lattice_is_made_no_worse(design):
+    before, after = compensated(Printer(0.8), design).results[0].errors()
+    assert after <= before

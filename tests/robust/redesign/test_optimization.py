@@ -80,11 +80,11 @@ def test_a_volume_out_of_reach_gives_the_lightest_design():
     assert result.best.design.mean() <= 1 - (28 / 32) ** 2
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_any_field_becomes_a_printable_design_or_none(seed):
-    field = 12 * blurred(np.random.default_rng(seed).normal(size=(32, 32)), 2.5)
-    shape = Printability(3, 3, BOTH).shaped(field, 0.6)
-    if shape is not None:
+def test_random_fields_become_printable_designs():
+    fields = (12 * blurred(np.random.default_rng(seed).normal(size=(32, 32)), 2.5) for seed in range(30))
+    shapes = list(filter(None, (Printability(3, 3, BOTH).shaped(field, 0.6) for field in fields)))
+    assert len(shapes) >= 10
+    for shape in shapes:
         assert is_printable(shape.design, 3)
         assert np.array_equal(shape.design, shape.design[::-1, ::-1])
 
@@ -102,3 +102,11 @@ def test_designs_share_their_noise_which_quantify_never_uses():
     probe, solid = Probe(printer, Question(edges="periodic")), np.ones_like(GRID)
     assert np.array_equal(probe.cells(solid, 20) & GRID, probe.cells(GRID, 20))
     assert not np.array_equal(probe.cells(solid, 20), gust.sample(printer, solid, 20).fabricated)
+
+
+@pytest.mark.parametrize("start", [0 * GRID, 0 * GRID + 1, 1 - PLATE], ids=["empty", "solid", "island"])
+@pytest.mark.parametrize("goal", [{"maximize": "G12", "max_volume": 0.5}, {"minimize": "nu12", "max_volume": 1}])
+def test_any_start_gives_a_printable_design(start, goal):
+    result = optimized(Printer(), start, **goal, effort=0.05)
+    assert is_printable(result.best.design, 2)
+    assert np.isfinite(result.figures()).all()
