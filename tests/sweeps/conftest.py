@@ -12,6 +12,8 @@ from gust_train.diffusion.recipes import DEFAULT
 from gust_train.diffusion.settings import Architecture
 from gust_train.synthesis.family import TRAITS
 
+from .waiting import until
+
 
 @dataclass
 class Lab:
@@ -72,7 +74,9 @@ def lab(head, ray_token, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", ray_token)
     yield head
     for worker in list(head.nodes.worker_nodes):
-        head.lose(worker)
+        head.nodes.remove_node(worker, allow_graceful=True)
+    # Until Ray has noticed, the next test's sweep would count on these workers, and on their GPUs.
+    until(lambda: not head.nodes.global_state.cluster_resources().get("CPU"), 90)
 
 
 @pytest.fixture(scope="session")

@@ -22,12 +22,7 @@ from gust_train.robust.uncertainty import Question
 from gust_train.steps.quantification import quantify
 from gust_train.steps.sweep import sweep
 
-
-def until(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
+from .waiting import until
 
 
 def test_trials_share_a_gpu_that_arrives_late_and_a_failing_one_ends_the_race(lab, tmp_path):
@@ -79,10 +74,12 @@ def test_a_sweep_survives_a_cancel_and_a_lost_node(lab, printed, tiny_prior, tmp
         return {record["name"]: record["folds"] for record in records if record.get("folds")}
 
     with subprocess.Popen([*command, *options.split(), *sizes.split()], stderr=subprocess.PIPE, text=True) as driver:
-        until(lambda: scored() or driver.poll() is not None)
-        assert driver.poll() is None, driver.stderr.read()
-        assert lab.busy_cpus()
-        driver.send_signal(signal.SIGTERM)
+        try:
+            until(lambda: scored() or driver.poll() is not None)
+            assert driver.poll() is None, driver.stderr.read()
+            assert lab.busy_cpus()
+        finally:
+            driver.send_signal(signal.SIGTERM)
         assert "Traceback" not in driver.communicate(timeout=120)[1]
     assert driver.returncode == 130
     until(lambda: not lab.busy_cpus(), 90)
