@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from gust_train.geometry.designs import generate_designs
-from gust_train.mechanics.homogenization import available_cores, stiffness
+from gust_train.cores import available_cores
+from gust_train.mechanics.homogenization import stiffness
 from gust_train.mechanics.material import Material
 
 REFERENCE = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "mechanics" / "reference.py"))

@@ -17,7 +17,8 @@ from gust_train.mechanics.fronts import (
     cleared_front,
     eliminate,
 )
-from gust_train.mechanics.native import entry_point, kernel, pointer_to
+from gust_train.native.compiling import entry_point, kernel
+from gust_train.native.vectors import pointer_to
 from gust_train.mechanics.separators import STRAIN_NODES, UNCLAIMED, claim_cut, claim_leaf, inherit
 from gust_train.mechanics.substitution import kept_factor, substitute
 

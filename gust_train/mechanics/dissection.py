@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gust_train.mechanics.native import kernel
+from gust_train.native.compiling import kernel
 
 Box = tuple[int, int, int, int]
 

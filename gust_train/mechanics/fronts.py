@@ -10,17 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gust_train.mechanics.native import (
-    LANES,
-    add_pair,
-    kernel,
-    load,
-    multiply,
-    pointer_to,
-    splat,
-    store,
-    subtract_product,
-)
+from gust_train.native.compiling import kernel
+from gust_train.native.vectors import LANES, add_pair, load, pointer_to, splat, store
 
 CACHE_LINE = 8  # doubles
 TILE_ROWS = 4
@@ -106,10 +97,10 @@ def _factor_node(front: Front, row: int) -> None:
     coupling = data[at + row + 1] * scale0
     scale1 = _inverse_root(data[at + stride + row + 1] - coupling * coupling)
     for index in range(at + (row & -LANES), at + size, LANES):
-        upper = multiply(load(data, index), splat(scale0))
-        lower = subtract_product(load(data, index + stride), splat(coupling), upper)
+        upper = load(data, index) * scale0
+        lower = load(data, index + stride) - coupling * upper
         store(data, index, upper)
-        store(data, index + stride, multiply(lower, splat(scale1)))
+        store(data, index + stride, lower * scale1)
 
 
 @kernel
@@ -120,8 +111,8 @@ def _update_next_node(front: Front, row: int) -> None:
     for below in range(2, TILE_ROWS):
         weight0, weight1 = splat(data[at + row + below]), splat(data[at + stride + row + below])
         for index in range(at + (row & -LANES), at + size, LANES):
-            total = subtract_product(load(data, index + below * stride), weight0, load(data, index))
-            store(data, index + below * stride, subtract_product(total, weight1, load(data, index + stride)))
+            total = load(data, index + below * stride) - weight0 * load(data, index)
+            store(data, index + below * stride, total - weight1 * load(data, index + stride))
 
 
 @kernel
@@ -156,10 +147,10 @@ def _load_tile(data: Any, at: int, stride: int) -> Any:
 def _update_tile(tile: Any, data: Any, weights_at: int, vector_at: int) -> Any:
     vector = load(data, vector_at)
     return (
-        subtract_product(tile[0], splat(data[weights_at]), vector),
-        subtract_product(tile[1], splat(data[weights_at + 1]), vector),
-        subtract_product(tile[2], splat(data[weights_at + 2]), vector),
-        subtract_product(tile[3], splat(data[weights_at + 3]), vector),
+        tile[0] - data[weights_at] * vector,
+        tile[1] - data[weights_at + 1] * vector,
+        tile[2] - data[weights_at + 2] * vector,
+        tile[3] - data[weights_at + 3] * vector,
     )
 
 

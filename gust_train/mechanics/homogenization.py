@@ -1,10 +1,10 @@
 """The effective stiffness of periodic cells."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from gust_train.cores import available_cores
 from gust_train.errors import InputError
 from gust_train.mechanics.condensation import condense
 from gust_train.mechanics.element import element_matrix
@@ -60,10 +60,6 @@ def roundoff(shape: tuple[int, int], material: Material) -> float:
 def without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
     loaded = matrices.diagonal(axis1=1, axis2=2) > floor
     return np.where(loaded[:, :, None] & loaded[:, None, :] & (np.abs(matrices) > floor), matrices, 0.0)
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _check_shape(cells: np.ndarray) -> None:

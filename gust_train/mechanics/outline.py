@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from gust_train.mechanics.native import entry_point, kernel
+from gust_train.native.compiling import entry_point, kernel
 
 SECTORS = 8
 # A point may pair with one that faces up to 50 degrees away, but never with the far side of its strut.

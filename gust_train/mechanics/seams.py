@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from gust_train.mechanics.native import entry_point, kernel
+from gust_train.native.compiling import entry_point, kernel
 from gust_train.mechanics.warp import Warps, between_knots
 
 

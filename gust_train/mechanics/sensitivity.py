@@ -7,9 +7,10 @@ import numpy as np
 
 from gust_train.mechanics.condensation import condense
 from gust_train.mechanics.element import CORNERS, element_matrix
-from gust_train.mechanics.homogenization import available_cores, roundoff, without_roundoff
+from gust_train.cores import available_cores
+from gust_train.mechanics.homogenization import roundoff, without_roundoff
 from gust_train.mechanics.material import Material
-from gust_train.mechanics.native import entry_point
+from gust_train.native.compiling import entry_point
 from gust_train.mechanics.properties import ENTRIES, properties_of
 
 _ENTRIES = np.array(list(ENTRIES.values()))

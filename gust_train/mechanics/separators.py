@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gust_train.mechanics.dissection import Box, touches
-from gust_train.mechanics.native import kernel
+from gust_train.native.compiling import kernel
 
 UNCLAIMED = -1
 # Every front ends with the three macroscopic strains, padded to two nodes.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gust_train.mechanics.fronts import Front
-from gust_train.mechanics.native import kernel
+from gust_train.native.compiling import kernel
 
 # A smaller diagonal of the factor is rounding: the unknown is part of a free motion, and is held still.
 _LEAST_DIAGONAL = 1e-6

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gust_train.mechanics.fronts import TILE_ROWS, Front, eliminate
-from gust_train.mechanics.native import LANES, entry_point, kernel, pointer_to
+from gust_train.native.compiling import entry_point, kernel
+from gust_train.native.vectors import LANES, pointer_to
 from gust_train.mechanics.outline import Outline, design_outline, trace
 
 KNOTS = 5

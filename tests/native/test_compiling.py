@@ -9,9 +9,10 @@ from gust_train.mechanics.homogenization import stiffness
 
 SCRIPT = """
 import json, sys
-from gust_train.mechanics import condensation, homogenization, native
+from gust_train.mechanics import condensation, homogenization
+from gust_train.native import vectors
 matrices = homogenization.stiffness(json.load(sys.stdin)).tolist()
-print(json.dumps([matrices, native.LANES, bool(condensation._condense.stats.cache_hits)]))
+print(json.dumps([matrices, vectors.LANES, bool(condensation._condense.stats.cache_hits)]))
 """
 
 
