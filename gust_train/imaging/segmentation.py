@@ -1,6 +1,5 @@
 """A batch of photos to a cell set."""
 
-import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gust_train.cores import available_cores
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.imaging.counting import set_repeats_aside
@@ -96,9 +96,8 @@ def _surveys(
         except (cv2.error, np.linalg.LinAlgError, MemoryError) as error:
             survey.sightings, survey.problem = [], f"It could not be analysed ({type(error).__name__}). Take it again."
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Threads suffice: decoding and filtering release the interpreter's lock.
-    pool = ThreadPoolExecutor(min(cores, _MOST_WORKERS))
+    pool = ThreadPoolExecutor(min(available_cores(), _MOST_WORKERS))
     try:
         for done, _ in enumerate(pool.map(fill, surveys, sources), 1):
             progress("Reading photos", done, len(sources))
