@@ -1,13 +1,14 @@
 """Signed distance fields of binary cells, and resampling through them."""
 
 import numpy as np
-from numba import njit
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gust_train.native.compiling import entry_point, finite_kernel
 
 _FAR = np.float32(1e9)
 # Interpolating whole numbers is exact, so mirrored pixels get equal values and ties are true zeros.
 _STEPS_PER_PIXEL = 1024
-_TIE_WINDOW = np.ones((5, 5))
+_TIE_WINDOW = 5
 
 
 def signed_distance(cells: np.ndarray, periodic: bool = True) -> np.ndarray:
@@ -53,14 +54,15 @@ def _threshold(field: np.ndarray, volume_fraction: float, periodic: bool) -> np.
     tied = field == 0
     if tied.any():
         # Zeros in the emptiest surroundings turn solid first, which saves thin struts and thin gaps alike.
-        surroundings = ndimage.correlate(field, _TIE_WINDOW, mode="wrap" if periodic else "nearest")
-        _, rank, counts = np.unique(surroundings[tied], return_inverse=True, return_counts=True)
+        padded = np.pad(field, _TIE_WINDOW // 2, "wrap" if periodic else "edge")
+        surroundings = sliding_window_view(padded, (_TIE_WINDOW, _TIE_WINDOW))[tied].sum(axis=(1, 2))
+        _, rank, counts = np.unique(surroundings, return_inverse=True, return_counts=True)
         missing = volume_fraction * field.size - solid.sum()
         solid[tied] = rank < np.abs(np.append(0, counts.cumsum()) - missing).argmin()
     return solid
 
 
-@njit(cache=True, nogil=True)
+@entry_point
 def _signed_distances(stack: np.ndarray, periodic: bool) -> np.ndarray:
     count, height, width = stack.shape
     fields = np.empty(stack.shape, np.float32)
@@ -77,7 +79,7 @@ def _signed_distances(stack: np.ndarray, periodic: bool) -> np.ndarray:
     return fields
 
 
-@njit(cache=True, fastmath=True)
+@finite_kernel
 def _column_distances(solid: np.ndarray, periodic: bool, out: np.ndarray) -> None:
     """Distance along each column to the other phase, or about _FAR in a column of one phase."""
     height, width = solid.shape
@@ -95,7 +97,7 @@ def _column_distances(solid: np.ndarray, periodic: bool, out: np.ndarray) -> Non
                 distance[column] = min(distance[column], via if here[column] == there[column] else one)
 
 
-@njit(cache=True, fastmath=True)
+@finite_kernel
 def _row_distances(
     solid: np.ndarray, periodic: bool, field: np.ndarray, padded: np.ndarray, nearest: np.ndarray
 ) -> None:

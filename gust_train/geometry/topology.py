@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+
+from gust_train.native.compiling import entry_point, kernel
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def connectivity(cells: np.ndarray) -> Connectivity:
     return Connectivity(*_connectivity(np.ascontiguousarray(np.asarray(cells) != 0)))
 
 
-@njit(cache=True, nogil=True)
+@entry_point
 def _connectivity(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     count, height, width = stack.shape
     spans = np.zeros((count, 2), np.bool_)
@@ -53,7 +54,7 @@ def _connectivity(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return spans, connected, loose_pixels, pieces
 
 
-@njit(cache=True)
+@kernel
 def _flood(
     solid: np.ndarray, unvisited: np.ndarray, row: int, column: int, copy_of: np.ndarray, queue: np.ndarray
 ) -> tuple[int, bool, bool, bool]:

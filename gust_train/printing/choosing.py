@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.topology import connectivity
+from gust_train.native.compiling import entry_point, kernel
 
 DIRECTIONS = 8
 # Classes of width, as shares of the cell's side, in equal ratios. The first and last are open-ended.
@@ -52,7 +52,7 @@ def edge_kinds(designs: np.ndarray) -> np.ndarray:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@entry_point
 def _count_edges(design: np.ndarray, tally: np.ndarray) -> None:
     side = len(design)
     for row in range(side):
@@ -71,7 +71,7 @@ def _count_edges(design: np.ndarray, tally: np.ndarray) -> None:
                     tally[phase, min(max(rank, 0), WIDTHS - 1), direction] += 1 / (abs(dy) + abs(dx))
 
 
-@njit(cache=True)
+@kernel
 def _normal(design: np.ndarray, row: int, column: int, down: int, right: int) -> tuple[float, float]:
     """The unit vector (down, right) across the edge after this pixel, from the gradient in a window around it."""
     side = len(design)
@@ -88,7 +88,7 @@ def _normal(design: np.ndarray, row: int, column: int, down: int, right: int) ->
     return (across * down + along * right) / length, (across * right + along * down) / length
 
 
-@njit(cache=True)
+@kernel
 def _run(design: np.ndarray, y: float, x: float, dy: float, dx: float, phase: int) -> int:
     """Pixels of this phase along a ray from an edge, up to half a cell."""
     side, length = len(design), 1

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from gust_train.native.compiling import entry_point
 
 Option = TypeVar("Option")
 
@@ -63,7 +64,7 @@ def random_field(rng: np.random.Generator, size: int, waves: float) -> np.ndarra
     return np.fft.ifft2(spectrum).real
 
 
-@njit(cache=True)
+@entry_point
 def _stroke(canvas: np.ndarray, path: np.ndarray, radii: np.ndarray) -> None:
     size = len(canvas)
     path, radii = (path + 0.5) * size - 0.5, radii * size
@@ -80,7 +81,7 @@ def _stroke(canvas: np.ndarray, path: np.ndarray, radii: np.ndarray) -> None:
                     canvas[y % size, x % size] = True
 
 
-@njit(cache=True)
+@entry_point
 def _fill(canvas: np.ndarray, corners: np.ndarray) -> None:
     size = len(canvas)
     corners = (corners + 0.5) * size - 0.5
