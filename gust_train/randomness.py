@@ -5,17 +5,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from gust_train.native import splitmix
 
-def _signed(value: int) -> int:
-    return value - (1 << 64) if value >= 1 << 63 else value
-
-
-# The constants of SplitMix64 (Steele, Lea and Flood, 2014), as torch has no unsigned 64-bit arithmetic.
-_INCREMENT = _signed(0x9E3779B97F4A7C15)
-_ROUNDS = ((30, _signed(0xBF58476D1CE4E5B9)), (27, _signed(0x94D049BB133111EB)), (31, 1))
+# Signed, as torch has no unsigned 64-bit arithmetic.
+_INCREMENT = int(splitmix.INCREMENT.view(np.int64))
+_ROUNDS = [(shift, int(multiplier.view(np.int64))) for shift, multiplier in splitmix.ROUNDS]
 
 
 def _scramble(state: Tensor) -> Tensor:
@@ -24,8 +22,12 @@ def _scramble(state: Tensor) -> Tensor:
     return state
 
 
+def _has_kernels(keys: Tensor) -> bool:
+    return keys.is_cpu
+
+
 def _key(*labels: str | int) -> int:
-    text = "/".join(str(label) for label in labels)
+    text = "/".join(map(str, labels))
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
@@ -50,17 +52,25 @@ class Streams:
         return Streams(_scramble(self.keys + numbers * _INCREMENT))
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return self.keys.shape[0]
 
     def __getitem__(self, chosen: Tensor | slice) -> "Streams":
         return Streams(self.keys[chosen])
 
     def fork(self, *labels: str | int) -> "Streams":
-        return Streams(_scramble(self.keys ^ _key(*labels)))
+        if not _has_kernels(self.keys):
+            return Streams(_scramble(self.keys ^ _key(*labels)))
+        forked = np.empty(len(self), np.int64)
+        splitmix.fork_keys(self.keys.contiguous().numpy(), _key(*labels), forked)
+        return Streams(torch.from_numpy(forked))
 
     def uniform(self, label: str, *shape: int) -> Tensor:
         """`(samples, *shape)`, strictly between 0 and 1."""
         size = math.prod(shape)
+        if _has_kernels(self.keys):
+            drawn = np.empty((len(self), size), np.float32)
+            splitmix.fill_uniform(self.keys.contiguous().numpy(), _key(label), drawn)
+            return torch.from_numpy(drawn.reshape(len(self), *shape))
         counters = torch.arange((size + 1) // 2, device=self.keys.device) * _INCREMENT
         words = _scramble(self.fork(label).keys[:, None] + counters).view(torch.int32)[:, :size]
         return (words >> 9).float().add_(2**22 + 0.5).mul_(2**-23).reshape(len(self), *shape)

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from gust_train import randomness
 from gust_train.randomness import Streams
 
 CPU = torch.device("cpu")
@@ -45,7 +48,17 @@ def test_distribution_along_and_across_streams(law, reference, streams, size):
     assert stats.kstest(values, reference.cdf).pvalue > 0.01
 
 
+@given(st.lists(st.integers(-(2**63), 2**63 - 1), max_size=5), st.lists(st.integers(0, 9), max_size=3))
+def test_a_cpus_kernels_give_the_numbers_that_other_devices_compute(keys, shape):
+    streams = Streams(torch.tensor(keys, dtype=torch.int64).repeat_interleave(2)[::2])
+    forked, drawn = streams.fork("a", 1).keys, streams.uniform("label", *shape)
+    with mock.patch.object(randomness, "_has_kernels", return_value=False):
+        assert torch.equal(forked, streams.fork("a", 1).keys)
+        assert torch.equal(drawn, streams.uniform("label", *shape))
+
+
 def test_the_extreme_words_give_finite_normals(monkeypatch):
+    monkeypatch.setattr(randomness, "_has_kernels", lambda keys: False)
     halves = torch.tensor([[-(2**31), 2**31 - 1]], dtype=torch.int32)
     streams = numbered(1)
     monkeypatch.setattr(Streams, "fork", lambda self, label: self)

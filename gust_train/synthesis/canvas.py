@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gust_train.geometry.distance import signed_distance
+from gust_train.synthesis import kernels
 
 MARGIN = 16
 
@@ -19,6 +20,8 @@ class Canvas:
     field: Tensor
     margin: int = MARGIN
     periodic: bool = True
+    final: bool = False
+    """Whether no later operator looks beyond the window, so that a warp need not fill the margin."""
 
     @classmethod
     def around(
@@ -30,6 +33,10 @@ class Canvas:
 
     def __getitem__(self, chosen: Tensor | slice) -> "Canvas":
         return self.holding(self.field[chosen])
+
+    def select(self, indices: Tensor) -> "Canvas":
+        """As indexing by numbers on the field's device, and quicker."""
+        return self.holding(self.field.index_select(0, indices))
 
     def holding(self, field: Tensor) -> "Canvas":
         return replace(self, field=field)
@@ -48,8 +55,18 @@ class Canvas:
         height, width = self.shape
         return values[..., self.margin : self.margin + height, self.margin : self.margin + width]
 
+    def cropped(self) -> "Canvas":
+        return Canvas(self.window(self.field), 0, self.periodic)
+
+    def destination(self) -> "Canvas":
+        """The part that a warp has to fill."""
+        return self.cropped() if self.final else self
+
+    def solid(self) -> Tensor:
+        return kernels.positive(self.field) if kernels.can_take(self.field) else self.field > 0
+
     def cells(self) -> Tensor:
-        return self.window(self.field) > 0
+        return self.cropped().solid()
 
     def occupancy(self) -> Tensor:
         """The solid share of each pixel."""
@@ -65,6 +82,8 @@ class Canvas:
 
     def read(self, rows: Tensor, columns: Tensor) -> Tensor:
         """The field at positions `(cells, h, w)`; beyond the canvas, the lattice repeats."""
+        if kernels.can_take(self.field, rows, columns):
+            return kernels.read(self.field, rows, columns, self.margin, self.periodic)
         axes = []
         for position, size in zip((columns, rows), self.shape[::-1], strict=True):
             if self.periodic:
@@ -75,6 +94,7 @@ class Canvas:
         return functional.grid_sample(self.field[:, None], grid, padding_mode="border", align_corners=True)[:, 0]
 
     def displaced(self, down: Tensor, right: Tensor) -> "Canvas":
-        """Each pixel takes the material that lay `down` pixels above it and `right` pixels to its left."""
-        rows, columns = self.coordinates()
-        return self.holding(self.read(rows - down, columns - right))
+        """Each pixel of the destination takes what lay `down` pixels above it and `right` pixels to its left."""
+        destination = self.destination()
+        rows, columns = destination.coordinates()
+        return destination.holding(self.read(rows - down, columns - right))

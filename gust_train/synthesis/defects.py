@@ -33,19 +33,27 @@ class _Site:
 def _strike(
     canvas: Canvas, draws: Draws, count: Tensor, allowed: Tensor, damage: Callable[[Tensor, _Site], Tensor]
 ) -> Canvas:
+    """`damage` changes the fields of the struck cells in place, and returns them."""
     rows, columns = canvas.coordinates()
-    running = canvas.window(allowed).flatten(1).cumsum(1)
-    field = canvas.field.clone()
-    for strike in range(int(count.round().max())):
-        cells = ((count.round() > strike) & (running[:, -1] > 0)).nonzero()[:, 0]
-        own = draws[cells].fork(strike)
-        rank = (own.uniform("place", 1) * running[cells, -1:]).long()
-        place = torch.searchsorted(running[cells], rank, right=True)[:, 0]
-        row, column = place // canvas.shape[1], place % canvas.shape[1]
+    places = canvas.window(allowed)
+    running = places.sum(2, dtype=torch.int32).cumsum(1)
+    strikes, field = count.round() * (running[:, -1] > 0), canvas.field.clone()
+    for strike in range(int(strikes.max())):
+        cells = (strikes > strike).nonzero()[:, 0]
+        own, up_to_row = draws[cells].fork(strike), running[cells]
+        # The place of this rank in reading order, found first among the rows and then within its row.
+        rank = (own.uniform("place", 1) * up_to_row[:, -1:]).long()
+        row = torch.searchsorted(up_to_row, rank, right=True)
+        within = places[cells, row[:, 0]].cumsum(1)
+        column = torch.searchsorted(within, rank - up_to_row.gather(1, row) + within[:, -1:], right=True)[:, 0]
+        row = row[:, 0]
         below = rows - per_cell(row + own.uniform("row") - 0.5)
         beside = columns - per_cell(column + own.uniform("column") - 0.5)
         site = _Site(cells, row + canvas.margin, column + canvas.margin, below, beside, own)
-        field[cells] = damage(field[cells], site)
+        if len(cells) == len(field):
+            damage(field, site)
+        else:
+            field.index_copy_(0, cells, damage(field.index_select(0, cells), site))
     return canvas.holding(field)
 
 
@@ -59,33 +67,36 @@ def holes(canvas: Canvas, draws: Draws, *, count: Tensor, depth: Tensor, size: T
         )
         skew = per_cell(1.6 * site.draws.uniform("skew") - 0.8)
         down, across = site.below / height, site.beside / width
-        squared = (down**2 + across**2 - 2 * skew * down * across) / (1 - skew**2)
-        return field - site.own(depth) * torch.exp(-0.5 * squared.clamp_max(60))
+        # Half the squared Mahalanobis distance, as a sum of squares so that few passes cover every pixel.
+        scale = (2 - 2 * skew**2).rsqrt()
+        sheared = scale * across - scale * skew * down
+        exponent = torch.addcmul(-0.5 * down**2, sheared, sheared, value=-1)
+        return field.addcmul_(exponent.clamp_min_(-30).exp_(), site.own(depth), value=-1)
 
-    return _strike(canvas, draws, count, canvas.field > 0, dent)
+    return _strike(canvas, draws, count, canvas.solid(), dent)
 
 
 def _disc(site: _Site, radius: Tensor) -> Tensor:
     """The distance field of a disc of between 0.6 and 1.4 times the radius."""
     size = site.own(radius) * per_cell(0.6 + 0.8 * site.draws.uniform("radius"))
-    return size - (site.below**2 + site.beside**2).sqrt()
+    return size - (site.below**2 + site.beside**2).sqrt_()
 
 
 def pores(canvas: Canvas, draws: Draws, *, count: Tensor, radius: Tensor) -> Canvas:
     """Round voids anywhere in the solid, however thick it is."""
-    return _strike(canvas, draws, count, canvas.field > 0, lambda field, site: field.minimum(-_disc(site, radius)))
+    return _strike(canvas, draws, count, canvas.solid(), lambda field, site: field.clamp_max_(-_disc(site, radius)))
 
 
 def particles(canvas: Canvas, draws: Draws, *, count: Tensor, radius: Tensor) -> Canvas:
     """Round grains or drops stuck to the edge."""
     edge = canvas.field.abs() <= 0.75
-    return _strike(canvas, draws, count, edge, lambda field, site: field.maximum(_disc(site, radius)))
+    return _strike(canvas, draws, count, edge, lambda field, site: field.clamp_min_(_disc(site, radius)))
 
 
 def breaks(canvas: Canvas, draws: Draws, *, count: Tensor, width: Tensor, thinner_than: Tensor) -> Canvas:
     """A cut `width` pixels wide, square across a strut that is thin enough."""
     down, right = gradient(canvas.field)
-    middle = (canvas.field > 0) & (2 * canvas.field < per_cell(thinner_than)) & (down**2 + right**2 < 0.3)
+    middle = canvas.solid() & (2 * canvas.field < per_cell(thinner_than)) & (down**2 + right**2 < 0.3)
     reach = torch.full_like(width, 2.0)
     normal = 0.5 * torch.atan2(gaussian_blur(2 * down * right, reach), gaussian_blur(right**2 - down**2, reach))
 
@@ -94,7 +105,7 @@ def breaks(canvas: Canvas, draws: Draws, *, count: Tensor, width: Tensor, thinne
         across = site.beside * angle.cos() + site.below * angle.sin()
         along = site.below * angle.cos() - site.beside * angle.sin()
         half_length = math.sqrt(2) * site.value(canvas.field) + 2.5
-        return field.minimum(torch.maximum(along.abs() - site.own(width) / 2, across.abs() - half_length))
+        return field.clamp_max_(torch.maximum(along.abs() - site.own(width) / 2, across.abs() - half_length))
 
     return _strike(canvas, draws, count, middle, cut)
 

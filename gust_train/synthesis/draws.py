@@ -1,6 +1,7 @@
 """The randomness of one step of a process, part of which a block's cells have in common."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -18,10 +19,14 @@ class Draws:
     shared: float = 0.0
 
     def __getitem__(self, chosen: Tensor) -> "Draws":
-        return Draws(self.cell[chosen], self.block[chosen], self.shared)
+        return self._derived(lambda streams: streams[chosen], self.shared)
 
     def fork(self, label: str | int, shared: float | None = None) -> "Draws":
-        return Draws(self.cell.fork(label), self.block.fork(label), self.shared if shared is None else shared)
+        return self._derived(lambda streams: streams.fork(label), self.shared if shared is None else shared)
+
+    def _derived(self, derive: Callable[[Streams], Streams], shared: float) -> "Draws":
+        cell = derive(self.cell)
+        return Draws(cell, cell if self.block is self.cell else derive(self.block), shared)
 
     def normal(self, label: str, *shape: int) -> Tensor:
         own = self.cell.normal(label, *shape)

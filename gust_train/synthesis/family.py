@@ -1,7 +1,7 @@
 """The family of processes that the prior is pretrained on: a new one for every cell, described by a code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -10,7 +10,7 @@ from gust_train.randomness import Streams
 from gust_train.synthesis import defects, edges, warps
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.draws import Draws
-from gust_train.synthesis.operators import apply_to
+from gust_train.synthesis.subsets import apply_to
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class Trait:
     low: float
     high: float
     power: float = 1.0
-
-    def code(self, streams: Streams) -> Tensor:
-        strength = streams.uniform("strength")
-        strength = 2 * strength - 1 if self.low < 0 else strength
-        return strength * (streams.uniform("present") < self.presence)
 
     def value(self, code: Tensor) -> Tensor:
         if self.low < 0:
@@ -83,7 +78,10 @@ _RESHAPED_SHARE, _STEADY_REST = 0.75, 0.2
 
 def draw_codes(streams: Streams) -> Tensor:
     """`(processes, traits)`."""
-    return torch.stack([trait.code(streams.fork(name)) for name, trait in TRAITS.items()], dim=1)
+    each = Streams(torch.stack([streams.fork(name).keys for name in TRAITS], dim=1).flatten())
+    strength, chance = (each.uniform(label).view(-1, len(TRAITS)) for label in ("strength", "present"))
+    lows, presences = strength.new_tensor([(trait.low, trait.presence) for trait in TRAITS.values()]).T
+    return torch.where(lows < 0, 2 * strength - 1, strength) * (chance < presences)
 
 
 def partly_reshaped(designs: Canvas, codes: Tensor, streams: Streams) -> tuple[Canvas, Tensor]:
@@ -113,7 +111,9 @@ def fabricate(canvas: Canvas, codes: Tensor, streams: Streams) -> Tensor:
 
     def apply(operator: Callable[..., Canvas], *traits: str, **values: Tensor) -> None:
         nonlocal canvas
-        present = torch.stack([code[trait] != 0 for trait in traits]).any(0)
+        present = torch.stack([code[trait] for trait in traits]).any(0)
+        if "count" in values:
+            present &= values["count"] > 0
         canvas = apply_to(present, canvas, draws.fork(f"{operator.__name__} {traits[0]}"), operator, **values)
 
     def scatter(trait: str, label: str = "") -> Tensor:
@@ -180,6 +180,7 @@ def fabricate(canvas: Canvas, codes: Tensor, streams: Streams) -> Tensor:
     apply(defects.breaks, "breaks", count=count("breaks"), width=width, thinner_than=11 * one)
     apply(defects.bridges, "bridges", count=count("bridges"), width=width, narrower_than=13 * one)
     apply(warps.wobble, "wobble", amplitude=value["wobble"], length=value["wobble_length"])
+    canvas = replace(canvas, final=True)
     apply(
         warps.misalign,
         *("shift_scatter", "shift_right", "shift_up"),

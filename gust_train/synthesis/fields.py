@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gust_train.synthesis import kernels
+
 
 def per_cell(values: Tensor) -> Tensor:
     return values[:, None, None]
@@ -21,7 +23,10 @@ def _gaussian_response(size: int, sigma: Tensor) -> Tensor:
 def gaussian_blur(values: Tensor, sigma: Tensor, vertical_sigma: Tensor | None = None) -> Tensor:
     """Wraps around the stack's border."""
     height, width = values.shape[-2:]
-    down = _gaussian_response(height, sigma if vertical_sigma is None else vertical_sigma)
+    vertical_sigma = sigma if vertical_sigma is None else vertical_sigma
+    if kernels.can_blur(values, sigma, vertical_sigma):
+        return kernels.gaussian_blur(values, sigma, vertical_sigma)
+    down = _gaussian_response(height, vertical_sigma)
     across = _gaussian_response(width, sigma)[:, : width // 2 + 1]
     return _filtered(values, down[:, :, None] * across[:, None, :])
 
@@ -85,6 +90,8 @@ def _squared_distance_to_row_crossings(field: Tensor, reach: int) -> Tensor:
 
 def redistanced(field: Tensor, reach: int) -> Tensor:
     """The distance field with the same edge, to a fraction of a pixel, up to `reach` pixels from it."""
+    if kernels.can_take(field):
+        return kernels.redistanced(field, reach)
     squared = torch.minimum(
         _squared_distance_to_row_crossings(field, reach),
         _squared_distance_to_row_crossings(field.mT.contiguous(), reach).mT,

@@ -5,11 +5,12 @@ import torch
 
 from gust_train.geometry.designs import generate_designs
 from gust_train.geometry.distance import resample, signed_distance
+from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
 from gust_train.synthesis import edges, warps
 from gust_train.synthesis.canvas import MARGIN, Canvas
 from gust_train.synthesis.draws import Draws
-from gust_train.synthesis.operators import apply_to
+from gust_train.synthesis.subsets import apply_to
 
 _SIDE = 128
 # (drawn at, shown at, share). Windows on 128 pixels are tiles that are not periodic, with features twice as large.
@@ -30,6 +31,7 @@ def library_designs(count: int, seed: int) -> list[np.ndarray]:
 
 class Library:
     def __init__(self, count: int, seed: int, device: torch.device) -> None:
+        keep_freed_memory()
         generator = np.random.default_rng(seed)
         fields = []
         for designs in library_designs(count, seed):
@@ -48,7 +50,8 @@ class Library:
             for axis in ("row", "column")
         )
         chosen = streams.integers("design", len(self.fields))
-        field = self.fields[chosen[:, None, None], rows[:, :, None], columns[:, None, :]].float()
+        lines = self.fields.flatten(0, 1).index_select(0, (_SIDE * chosen[:, None] + rows).flatten()).float()
+        field = lines.view(*rows.shape, _SIDE).gather(2, columns[:, None].expand(-1, len(steps), -1))
         field = torch.where(streams.uniform("transposed", 1, 1) < 0.5, field, field.mT)
         canvas = Canvas(field * _sign(streams, "inverted", 0.08)[:, None, None], periodic=False)
         draws, distorted = Draws(streams, streams), streams.uniform("distorted") < 0.65

@@ -3,12 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
-
 from gust_train.synthesis import defects, edges, warps
 from gust_train.synthesis.canvas import Canvas
-from gust_train.synthesis.draws import Draws
 
 MOST_DEFECTS = 64
 
@@ -28,6 +24,11 @@ class Parameter:
 class Operator:
     function: Callable[..., Canvas]
     parameters: dict[str, Parameter]
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether what it does within the window depends on nothing in the margin, nor on the margin's size."""
+        return self.function in (edges.grow, edges.ripple, defects.holes, defects.pores, defects.particles)
 
 
 def _length(high: float, default: float | None = None, low: float = 0) -> Parameter:
@@ -74,13 +75,3 @@ OPERATORS = {
         (defects.bridges, {"count": _COUNT, "width": _length(16, 2), "narrower_than": _length(32, 12)}),
     )
 }
-
-
-def apply_to(chosen: Tensor, canvas: Canvas, draws: Draws, change: Callable[..., Canvas], **values: Tensor) -> Canvas:
-    """Change the chosen cells only, at no cost for the others."""
-    if bool(chosen.all()):
-        return change(canvas, draws, **values)
-    if not bool(chosen.any()):
-        return canvas
-    changed = change(canvas[chosen], draws[chosen], **{name: value[chosen] for name, value in values.items()})
-    return canvas.holding(torch.index_put(canvas.field, (chosen,), changed.field))

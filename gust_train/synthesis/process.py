@@ -1,7 +1,7 @@
 """A simulated process: a random sequence of operators, named or read from YAML."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from torch import Tensor
 from gust_train.errors import InputError
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.draws import Draws
-from gust_train.synthesis.operators import MOST_DEFECTS, OPERATORS, Parameter, apply_to
+from gust_train.synthesis.operators import MOST_DEFECTS, OPERATORS, Parameter
+from gust_train.synthesis.subsets import apply_to
 from gust_train.synthesis.yaml_file import read_yaml
 
 NAMED_PROCESSES = {path.stem: path for path in sorted((Path(__file__).parent / "processes").glob("*.yaml"))}
@@ -30,6 +31,12 @@ class Step:
     pick: int = 1
     chance: float = 1.0
     shared: float = 0.0
+
+    @property
+    def is_pointwise(self) -> bool:
+        if self.operator is None:
+            return all(choice.is_pointwise for choice in self.choices)
+        return OPERATORS[self.operator].is_pointwise
 
     def apply(self, canvas: Canvas, draws: Draws, scale: float) -> Canvas:
         happens = draws.uniform("chance") < self.chance
@@ -60,9 +67,15 @@ class Process:
     resolution: float | None = None
 
     def apply(self, canvas: Canvas, draws: Draws, scale: float) -> Canvas:
+        """The windows alone: the margin is dropped once no step needs it."""
+        last = max((index for index, step in enumerate(self.steps) if not step.is_pointwise), default=-1)
         for index, step in enumerate(self.steps):
+            if index > last:
+                canvas = canvas.cropped()
+            elif index == last and step.operator is not None:
+                canvas = replace(canvas, final=True)
             canvas = step.apply(canvas, draws.fork(index, step.shared), scale)
-        return canvas
+        return canvas.cropped()
 
 
 def _drawn(law: float | dict[str, float], draws: Draws) -> Tensor:

@@ -1,6 +1,7 @@
 """Running a process on a set of designs."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import torch
 from gust_train.devices import choose_device
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.files.limits import MAX_CELLS
+from gust_train.native.allocator import keep_freed_memory
 from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import MARGIN, Canvas
@@ -18,8 +21,46 @@ from gust_train.synthesis.process import Process, load_process
 
 # The inner 3 x 3 cells of a printed block of 5 x 5.
 BLOCK_SIZE = 9
-# On a CPU, batches that stay in the cache are fastest.
-_BATCH_PIXELS = {"cpu": 1 << 19}
+# On a CPU, smaller batches spend their time in Python, and larger ones leave the cache.
+_BATCH_PIXELS = {"cpu": 3 << 19}
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`copies` cells of each design, in blocks. A cell depends only on the seed, its design and its number."""
+
+    designs: CellSet
+    process: Process
+    copies: int
+    seed: int = 0
+    block_size: int = BLOCK_SIZE
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.block_size <= MAX_CELLS:
+            raise InputError(f"Asked for blocks of {self.block_size} cells. Ask for 1 or more, up to {MAX_CELLS:,}.")
+
+    def labels(self) -> dict[str, np.ndarray]:
+        """Each cell's `design` and `block`."""
+        design, number = np.divmod(np.arange(self.copies * len(self.designs.nominal)), self.copies)
+        return {"design": design, "block": design * -(-self.copies // self.block_size) + number // self.block_size}
+
+    def chunks(self, device: torch.device, progress: Progress = silent) -> Iterator[np.ndarray]:
+        """The cells, design by design, a few at a time."""
+        keep_freed_memory()
+        designs, resolution = self.designs, self.process.resolution
+        scale = min(designs.shape) / resolution if resolution and designs.periodic else 1.0
+        margin, total = round(MARGIN * max(scale, 1)), self.copies * len(designs.nominal)
+        streams = Streams.named(designs.design_hashes(), device).fork("synthesis", self.seed)
+        batch = max(_BATCH_PIXELS.get(device.type, 1 << 25) // (max(designs.shape) + 2 * margin) ** 2, 1)
+        for start in range(0, total, batch):
+            end = min(start + batch, total)
+            indices = torch.arange(start, end, device=device)
+            design, number = indices // self.copies, indices % self.copies
+            first, last, own = start // self.copies, (end - 1) // self.copies, streams[design]
+            canvas = Canvas.around(designs.nominal[first : last + 1], device, periodic=designs.periodic, margin=margin)
+            draws = Draws(own.fork("cell").at(number), own.fork("block").at(number // self.block_size))
+            yield self.process.apply(canvas.select(design - first), draws, scale).cells().cpu().numpy().view(np.uint8)
+            progress("Simulating", end, total)
 
 
 def synthesize(
@@ -32,24 +73,11 @@ def synthesize(
     device: str | None = None,
     progress: Progress = silent,
 ) -> CellSet:
-    """`copies` cells of each design, in blocks. A cell depends only on the seed, its design and its number."""
-    if block_size < 1:
-        raise InputError(f"Asked for blocks of {block_size} cells. Ask for 1 or more.")
+    """All the cells of a `Simulation`, in memory."""
     process = process if isinstance(process, Process) else load_process(process)
-    place = choose_device(device)
-    scale = min(designs.shape) / process.resolution if process.resolution and designs.periodic else 1.0
-    margin = round(MARGIN * max(scale, 1))
-    cells = designs.blank_cells(copies)
-    design, number = np.divmod(np.arange(len(cells)), copies)
-    hashes = designs.design_hashes()
-    batch = max(_BATCH_PIXELS.get(place.type, 1 << 25) // (max(designs.shape) + 2 * margin) ** 2, 1)
-    for start in range(0, len(cells), batch):
-        chosen, within = np.unique(design[start : start + batch], return_inverse=True)
-        canvas = Canvas.around(designs.nominal[chosen], place, periodic=designs.periodic, margin=margin)
-        rows, numbers = (torch.from_numpy(values).to(place) for values in (within, number[start : start + batch]))
-        own = Streams.named([hashes[index] for index in chosen], place).fork("synthesis", seed)[rows]
-        draws = Draws(own.fork("cell").at(numbers), own.fork("block").at(numbers // block_size))
-        cells[start : start + batch] = process.apply(canvas[rows], draws, scale).cells().cpu().numpy()
-        progress("Simulating", start + len(rows), len(cells))
-    block = design * -(-copies // block_size) + number // block_size
-    return replace(designs.designs_only(), fabricated=cells, design=design, block=block)
+    simulation, place = Simulation(designs, process, copies, seed, block_size), choose_device(device)
+    cells, done = designs.blank_cells(copies), 0
+    for chunk in simulation.chunks(place, progress):
+        cells[done : done + len(chunk)] = chunk
+        done += len(chunk)
+    return replace(designs.designs_only(), fabricated=cells, **simulation.labels())

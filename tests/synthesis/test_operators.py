@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from gust_train.synthesis.edges import smooth_noise
-from gust_train.synthesis.operators import OPERATORS, apply_to
+from gust_train.synthesis.operators import OPERATORS
+from gust_train.synthesis.subsets import apply_to
 
 from .shapes import LOPSIDED, canvas_of, draws_for, operate
 
