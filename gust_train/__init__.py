@@ -29,20 +29,13 @@ _MODULES = {
     "gust_train.pipelines.compiling": ("compile_pipeline",),
     "gust_train.pipelines.submitting": ("submit_pipeline",),
     "gust_train.pipelines.fetching": ("fetch_run",),
-    "gust_train.api": (
-        "compensate",
-        "designs",
-        "evaluate",
-        "homogenize",
-        "optimize",
-        "plate",
-        "quantify",
-        "sample",
-        "score",
-        "segment",
-        "segment_layouts",
-        "synthesize",
-    ),
+    "gust_train.api.cells": ("designs", "sample", "synthesize"),
+    "gust_train.api.printing": ("plate",),
+    "gust_train.api.photos": ("segment", "segment_layouts"),
+    "gust_train.api.homogenization": ("homogenize",),
+    "gust_train.api.quantification": ("quantify",),
+    "gust_train.api.redesign": ("compensate", "optimize"),
+    "gust_train.api.evaluation": ("evaluate", "score"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)
