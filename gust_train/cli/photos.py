@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
@@ -10,6 +10,10 @@ from typer.core import TyperCommand
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
 from gust_train.errors import InputError
+
+if TYPE_CHECKING:
+    from gust_train.imaging.layouts.pairs import Pairing
+    from gust_train.imaging.results import Segmentation
 
 _MAX_WALL, _MAX_BLUR = 0.5, 1.5
 
@@ -98,12 +102,9 @@ def segment(
             solid=solid,
             progress=progress,
         )
-    for line in (*result.problems, *result.advice):
-        print(line, file=sys.stderr)
     if repeatability := result.repeatability_text():
         print(repeatability)
-    total = f", which now holds {len(result.cells.fabricated):,}" if add_to else ""
-    print(f"Wrote {result.summary()}, to {out}{total}. Open {outputs.page} to review them.")
+    _print_outcome(result, out, outputs.page, added=add_to is not None)
 
 
 def _segment_layouts(micrographs: list[Path], layouts: list[Path], out: Path, **settings: Any) -> None:
@@ -111,7 +112,11 @@ def _segment_layouts(micrographs: list[Path], layouts: list[Path], out: Path, **
 
     with shown_progress() as progress:
         result, outputs = step.segment_layouts(micrographs, layouts, out, progress=progress, **settings)
+    _print_outcome(result, out, outputs.page, added=settings["add_to"] is not None)
+
+
+def _print_outcome(result: "Segmentation | Pairing", out: Path, page: Path, *, added: bool) -> None:
     for line in (*result.problems, *result.advice):
         print(line, file=sys.stderr)
-    total = f", which now holds {len(result.cells.fabricated):,}" if settings["add_to"] else ""
-    print(f"Wrote {result.summary()}, to {out}{total}. Open {outputs.page} to review them.")
+    total = f", which now holds {len(result.cells.fabricated):,}" if added else ""
+    print(f"Wrote {result.summary()}, to {out}{total}. Open {page} to review them.")

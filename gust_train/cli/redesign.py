@@ -7,8 +7,7 @@ from typer import Exit, Option
 
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
-
-_PRINTED_DESIGNS = 10
+from gust_train.cli.stiffness import PRINTED_DESIGNS
 
 
 def compensate(
@@ -34,7 +33,7 @@ def compensate(
     question = Question(count, (), Material(youngs, poisson, plane), edges, seed=seed, cell_mm=cell_mm)
     with shown_progress() as progress:
         results = redesign.compensate(model, designs, out, question, solid=solid, device=device, progress=progress)
-    for result in results[:_PRINTED_DESIGNS]:
+    for result in results[:PRINTED_DESIGNS]:
         print(compensation_line(result))
     print(f"Wrote {out} for `gust plate`, and {redesign.report_beside(out)}.")
 
@@ -79,7 +78,7 @@ def optimize(
         page = redesign.optimize(
             model, designs, out, goal, question, effort=effort, solid=solid, device=device, progress=progress
         )
-    for result in page.results[:_PRINTED_DESIGNS]:
+    for result in page.results[:PRINTED_DESIGNS]:
         print(optimization_line(result))
     print(f"{page.model.card.standing()}\nWrote {out / redesign.DESIGNS} and {out / quantification.REPORT}.")
     unmet = [result for result in page.results if result.shortfall()]

@@ -9,7 +9,7 @@ from gust_train.cli import options
 from gust_train.cli.console import shown_progress
 from gust_train.cli.sweep import Address, CpusPerTrial, GpusPerTrial
 
-_PRINTED_DESIGNS = 10
+PRINTED_DESIGNS = 10
 
 
 def homogenize(
@@ -76,7 +76,7 @@ def quantify(
             progress=progress,
             compute=compute,
         )
-    for entry in page.entries[:_PRINTED_DESIGNS]:
+    for entry in page.entries[:PRINTED_DESIGNS]:
         print(entry.headline())
     print(f"{page.model.card.standing()}\nWrote {out / quantification.REPORT}.")
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
+from gust_train.cli.training import Printer, Resin, Setting, Start, print_trained
 
 Address = Annotated[
     str | None, Option(envvar="GUST_RAY_ADDRESS", metavar="ray://HOST:10001|local", help="The Ray to run on.")
@@ -20,10 +21,10 @@ CpusPerTrial = Annotated[int, Option(help="A task's CPU cores.")]
 
 def sweep(
     cells: options.Cells,
-    printer: Annotated[str, Option(help="The printer that made the cells.")],
-    resin: Annotated[str, Option(help="Its resin, filament or powder.")],
-    setting: Annotated[str, Option(help="Its setting, such as a layer height.")] = "default",
-    start: Annotated[str | None, Option("--from", help="The model to start from. By default the prior.")] = None,
+    printer: Printer,
+    resin: Resin,
+    setting: Setting = "default",
+    start: Start = None,
     out: Annotated[Path | None, Option(help="A folder for the model and the report, besides MLflow.")] = None,
     register: options.Register = True,
     trials: Annotated[int | None, Option(help="Try only the first so many settings. 1 is the default alone.")] = None,
@@ -47,7 +48,6 @@ def sweep(
     cpus_per_trial: CpusPerTrial = 1,
 ) -> None:
     """Compare freeze strategies and learning rates, and fine-tune with the best. Run it again to resume."""
-    from gust_train.cli.training import print_trained
     from gust_train.fitting.job import Job
     from gust_train.fitting.trials import Search
     from gust_train.platform.cluster import Compute

@@ -12,6 +12,11 @@ from gust_train.cli.registry import registered_line
 if TYPE_CHECKING:
     from gust_train.steps.training import Trained
 
+Printer = Annotated[str, Option(help="The printer that made the cells.")]
+Resin = Annotated[str, Option(help="Its resin, filament or powder.")]
+Setting = Annotated[str, Option(help="Its setting, such as a layer height.")]
+Start = Annotated[str | None, Option("--from", help="The model to start from. By default the prior.")]
+
 
 def print_trained(trained: "Trained") -> None:
     if trained.folder:
@@ -47,10 +52,10 @@ def pretrain(
 
 def finetune(
     cells: options.Cells,
-    printer: Annotated[str, Option(help="The printer that made the cells.")],
-    resin: Annotated[str, Option(help="Its resin, filament or powder.")],
-    setting: Annotated[str, Option(help="Its setting, such as a layer height.")] = "default",
-    start: Annotated[str | None, Option("--from", help="The model to start from. By default the prior.")] = None,
+    printer: Printer,
+    resin: Resin,
+    setting: Setting = "default",
+    start: Start = None,
     freeze: Annotated[
         str, Option(help="none, attention, spade-attention, all-but-bias-norm, blocks:1,2 or lora:4.")
     ] = "none",
