@@ -16,6 +16,11 @@ _LEAST_DRAWS = 4096
 _RANGES = {"volume_fraction": (0, 1)} | dict.fromkeys(("C11", "C22", "C33", "E1", "E2", "G12"), (0, np.inf))
 
 
+def inside_shares(values: np.ndarray, interval: np.ndarray) -> np.ndarray:
+    """For each column of `(cells, k)` values, the share between its `(2, k)` ends, which count as inside."""
+    return ((interval[0] <= values) & (values <= interval[1])).mean(0)
+
+
 def error_unit(samples: np.ndarray, nominal: float) -> float:
     """The scale of a model's error: its samples' spread, unless that is tiny beside the change that it predicts."""
     low, median, high = np.quantile(samples, [INTERVAL[0], 0.5, INTERVAL[1]])

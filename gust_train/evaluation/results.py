@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from gust_train.evaluation.defects import DEFECTS
+from gust_train.evaluation.estimates import over_designs
 from gust_train.evaluation.score import COMPONENTS
 from gust_train.evaluation.scorecard import Measured, Scores
 
@@ -65,7 +66,7 @@ def summarize(results: list[Result], model: str) -> dict[str, Summary]:
         if measured := by_design(results, model, score).values():
             values = [each.value for each in measured]
             floors = [each.floor for each in measured if each.floor is not None]
-            error = float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+            error = over_designs(values).error if len(values) > 1 else None
             floor = float(np.mean(floors)) if len(floors) == len(values) else None
             summaries[score] = Summary(len(values), float(np.mean(values)), error, floor)
     return summaries

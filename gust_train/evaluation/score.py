@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, stats
 
+from gust_train.evaluation.intervals import INTERVAL, inside_shares
 from gust_train.mechanics.material import Material
 from gust_train.mechanics.properties import cell_properties
 
@@ -49,8 +50,8 @@ def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: floa
 
 def score_stiffness(sampled: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Distance and inside for each column of stiffness values, in units of Young's modulus."""
-    low, high = np.quantile(sampled, [0.05, 0.95], axis=0)
-    return scaled_distance(sampled, true, LEAST_STIFFNESS_DEVIATION), ((low <= true) & (true <= high)).mean(0)
+    interval = np.quantile(sampled, INTERVAL, axis=0)
+    return scaled_distance(sampled, true, LEAST_STIFFNESS_DEVIATION), inside_shares(true, interval)
 
 
 def score_cells(sampled: np.ndarray, true: np.ndarray, material: Material | None = None) -> Score:

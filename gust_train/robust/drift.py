@@ -6,13 +6,14 @@ import numpy as np
 from scipy import stats
 
 from gust_train.evaluation.estimates import over_designs
+from gust_train.evaluation.intervals import inside_shares
 from gust_train.evaluation.score import COMPONENTS
 from gust_train.evaluation.scorecard import STATED_SHARE
 from gust_train.fitting.held_out import HeldOutDesign, fingerprints, held_out_designs
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import Estimate
 from gust_train.models.model import Model
-from gust_train.robust.predictions import measure, outside_share
+from gust_train.robust.predictions import measure
 
 LEAST_DESIGNS = 3
 FALSE_ALARMS = 0.05
@@ -39,7 +40,7 @@ class Placing:
     def of(cls, matched: np.ndarray, interval: np.ndarray) -> "Placing":
         offset, width = (matched - interval.mean(0))[:, _STIFFNESSES], np.diff(interval, axis=0)[:, _STIFFNESSES]
         shift = np.clip(offset / np.maximum(width, 1e-12), -_FARTHEST, _FARTHEST)
-        return cls(outside_share(matched, interval), float(shift.mean()))
+        return cls(1 - float(inside_shares(matched, interval).mean()), float(shift.mean()))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from gust_train.errors import InputError
 from gust_train.evaluation.estimates import over_designs
+from gust_train.evaluation.intervals import inside_shares
 from gust_train.evaluation.score import stiffness_components
 from gust_train.evaluation.scorecard import STATED_SHARE
 from gust_train.fitting.folds import relative_crps
@@ -16,7 +17,7 @@ from gust_train.models.card import Estimate
 from gust_train.models.model import Model, agreed_cell_mm
 from gust_train.progress import Progress, silent
 from gust_train.robust.comparison import Comparison, trained_on
-from gust_train.robust.predictions import measure, outside_share, predict, stand_ins
+from gust_train.robust.predictions import measure, predict, stand_ins
 from gust_train.robust.uncertainty import Question
 
 STANDARD_ERRORS = 2
@@ -36,7 +37,7 @@ class Mark:
     @classmethod
     def of(cls, prediction: Prediction, prints: Prints, nominal: np.ndarray, out_of_fold: bool) -> "Mark":
         score = relative_crps(prediction.sampled, prints.periodic, nominal)
-        return cls(score, 1 - outside_share(prints.matched, prediction.interval), out_of_fold)
+        return cls(score, float(inside_shares(prints.matched, prediction.interval).mean()), out_of_fold)
 
 
 @dataclass(frozen=True)
@@ -139,8 +140,7 @@ def judge(
 
 
 def _measured(cells: CellSet, version: Model, seed: int) -> tuple[CellSet, list[Prints]]:
-    if not cells.periodic:
-        raise InputError("These are tiles of a free layout, which have no stiffness to judge by. Give unit cells.")
+    cells.require_stiffness()
     comparison = Comparison.of(cells, {"The version": version}, None, Question(seed=seed))
     prints = [measure(version.prepare(comparison.made(design))) for design in comparison.members]
     return cells.designs_only().select(list(comparison.members)), prints

@@ -48,8 +48,3 @@ def measure(made: CellSet) -> Prints:
     """Of a set that holds one design."""
     cells = Cells(made.fabricated, made.nominal[0], DEFAULT_MATERIAL)
     return Prints(cells.design, cells.stiffness, components_of(cells.matched_properties))
-
-
-def outside_share(values: np.ndarray, interval: np.ndarray) -> float:
-    """Of `(cells, 4)` values, beyond `(2, 4)` ends."""
-    return float(np.mean((values < interval[0]) | (values > interval[1])))

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from gust_train.evaluation.score import COMPONENTS, score_cells
+from gust_train.evaluation.intervals import INTERVAL, inside_shares
+from gust_train.evaluation.score import components_of, score_cells
 from gust_train.fitting.finetuning import finetune
 from gust_train.fitting.job import Job
 from gust_train.geometry.designs import generate_designs
@@ -27,7 +28,7 @@ from gust_train.synthesis.simulation import synthesize
 OUTPUT_KIND = "demo"
 _PROCESS, _CELL_MM = "resin", 3.0
 _PRINTED_DESIGNS, _BLOCKS, _NEW_DESIGNS, _TRUE_COPIES = 12, 3, 4, 256
-_STEPS = 150
+_STEPS, _SAMPLES = 150, 1000
 
 
 @through_s3(resumable=True)
@@ -36,15 +37,14 @@ def demo(out: Path, job: Job) -> UncertaintyPage:
     designs = replace(generate_designs(_PRINTED_DESIGNS + _NEW_DESIGNS, seed=job.seed), cell_mm=_CELL_MM)
     printed, new = (designs.select(part) for part in np.split(np.arange(len(designs.nominal)), [_PRINTED_DESIGNS]))
     truth = synthesize(new, _PROCESS, _TRUE_COPIES, seed=job.seed, block_size=1, device=job.device)
-    question = Question(seed=job.seed)
+    question = Question(_SAMPLES, seed=job.seed)
 
     def compared(model: Model, index: int, result: Uncertainty) -> Truth:
         true = truth.cells_of(index)
         properties = cell_properties(match_edges(true, result.design))
         score = score_cells(model.sample(new.select(index), _TRUE_COPIES, seed=job.seed).fabricated, true)
-        intervals = [(properties[name], result.quantiles(name)) for name in COMPONENTS]
-        inside = np.array([np.mean((ends[0] <= values) & (values <= ends[-1])) for values, ends in intervals])
-        return Truth(true, properties, replace(score, inside=inside))
+        stated = np.quantile(components_of(result.calibrated), INTERVAL, axis=0)
+        return Truth(true, properties, replace(score, inside=inside_shares(components_of(properties), stated)))
 
     with TemporaryDirectory() as scratch, tracked_training(out, replace(job, steps=job.steps or _STEPS)) as training:
         cells = print_and_photograph(printed, _PROCESS, _BLOCKS, Path(scratch), job)
