@@ -1,6 +1,8 @@
 """Commands that look after data: a DVC workspace, its stages, and copies to and from S3."""
 
 import shlex
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ from typer import Argument, Option
 
 from gust_train.cli import options, sweep
 from gust_train.cli.console import shown_progress
+from gust_train.errors import missing_extra
 
 
 def init(
@@ -30,6 +33,8 @@ def init(
         steps += [f"dvc repro plate    # print data/blocks, and put the photos in {photos}", f"dvc add {photos}"]
     steps.append("dvc repro" if made.key or example else "gust init --printer NAME --resin NAME")
     print("Next:", *steps, sep="\n  ")
+    if find_spec("dvc") is None:
+        print(missing_extra("dvc", "A workspace"), file=sys.stderr)
 
 
 def stage(
