@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gust_train.errors import InputError
-from gust_train.geometry.cellset import CellSet
+from gust_train.geometry.cellset import MOST_MM, CellSet
 
 MAX_GRID = 50
-LEAST_MM, MOST_MM = 0.001, 10_000
+LEAST_MM = 0.001
 
 # On no axis or diagonal of the square, so each of its eight turns and mirror images puts the notch elsewhere.
 _NOTCH_FROM, _NOTCH_TO = 0.15, 0.27

@@ -9,10 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from gust_train.errors import InputError
 
 Cells = NDArray[np.uint8]
+MOST_MM = 10_000
 
 # `check_resemblance` looks at a sample: the faults that it is after affect a set throughout.
 _JUDGED_DESIGNS, _JUDGED_CELLS = 128, 16
 _LIKENESS, _LEAD = 0.6, 0.2
+# Unrelated designs nest to about 0.07 in the median, and the most distorted simulated cells to 0.5.
+_CHANCE_NESTING, _LEAST_JUDGED_CELLS, _FEW_DESIGNS = 0.2, 4, 5
 _OUTLINE_SLACK = 2
 
 
@@ -151,6 +154,13 @@ class CellSet:
         check_cells(copies * len(self.nominal), self.shape, layout=not self.periodic)
         return np.empty((copies * len(self.nominal), *self.shape), np.uint8)
 
+    def require_stiffness(self) -> None:
+        if not self.periodic:
+            raise InputError(
+                "These are tiles of a free layout, which have no stiffness. Give unit cells; `gust sample` predicts "
+                "the shapes of layouts."
+            )
+
     def designs_only(self) -> "CellSet":
         """The designs without their cells."""
         return replace(
@@ -176,38 +186,63 @@ class CellSet:
 
 
 def check_resemblance(cellset: CellSet) -> None:
-    """Raise ``InputError`` where cells plainly belong to the negative of their design, or to another one.
+    """Raise ``InputError`` where cells are blank, unrelated to their designs, or plainly those of a rival.
 
-    Distortion alone never does: most of a design's cells must be much more like that rival than like their
-    own design, even allowing for a shift and any amount of growth.
+    The rivals of a design are its negative, its flips and turns, and the other designs. Distortion alone never
+    wins: most of a design's cells must be much more like a rival than like their own design, even allowing for a
+    shift and any amount of growth.
     """
     with_cells = np.unique(cellset.design)
     judged = with_cells[_spread(len(with_cells), _JUDGED_DESIGNS)]
     rivals = np.union1d(judged, _spread(len(cellset.nominal), 4 * _JUDGED_DESIGNS))
     patterns = _standardized(cellset.nominal[rivals])
-    faults = []
+    faults, nestings, counted, blank = [], [], 0, True
     for index in judged:
-        cells = cellset.cells_of(index)
+        design, cells = cellset.nominal[index], cellset.cells_of(index)
         cells = cells[_spread(len(cells), _JUDGED_CELLS)]
-        likeness = _standardized(cells) @ patterns.T
-        own = np.searchsorted(rivals, index)
-        likeness[:, own] *= -1
+        rows, nesting = _standardized(cells), _nesting(cells, design)
+        likeness = np.hstack([rows @ patterns.T, rows @ _standardized(_turned(design)).T])
+        likeness[:, np.searchsorted(rivals, index)] *= -1
         best = likeness.max(axis=1)
-        strays = (best > _LIKENESS) & (best > _nesting(cells, cellset.nominal[index]) + _LEAD)
+        strays = (best > _LIKENESS) & (best > nesting + _LEAD)
         if 2 * strays.sum() > len(cells):
-            rival = rivals[np.bincount(likeness[strays].argmax(axis=1)).argmax()]
-            faults.append((int(strays.sum()), index, rival))
+            column = np.bincount(likeness[strays].argmax(axis=1)).argmax()
+            faults.append((int(strays.sum()), index, int(rivals[column]) if column < len(rivals) else -1))
+        if np.ptp(design):
+            nestings.append(np.median(nesting))
+            counted, blank = counted + len(cells), blank and not np.ptp(cells)
     # One or two odd cells can be chance, unless half of the designs have them.
-    if not faults or (max(faults)[0] < 4 and 2 * len(faults) < len(judged)):
+    if faults and (max(faults)[0] >= _LEAST_JUDGED_CELLS or 2 * len(faults) >= len(judged)):
+        _, index, rival = max(faults, key=lambda fault: fault[0])
+        raise _rival_error(cellset, index, rival)
+    if counted < _LEAST_JUDGED_CELLS:
         return
-    _, index, rival = max(faults, key=lambda fault: fault[0])
+    if blank:
+        raise InputError("The cells are all void or all solid. Check how they were thresholded or exported.")
+    if np.median(nestings) < _CHANCE_NESTING / (2 if len(nestings) < _FEW_DESIGNS else 1):
+        raise InputError(
+            "The cells do not resemble their designs more than chance would. Check that these are the designs that "
+            "were printed, and that each cell is cut out where its design begins."
+        )
+
+
+def _rival_error(cellset: CellSet, index: int, rival: int) -> InputError:
+    """A `rival` of -1 is the design itself, flipped or turned."""
     start = f"The cells of design {index} ('{cellset.name[index]}') do not resemble it"
     if rival == index:
-        raise InputError(f"{start}: they look inverted. Make solid 1, or light, in both cells and designs.")
-    raise InputError(
+        return InputError(f"{start}: they look inverted. Make solid 1, or light, in both cells and designs.")
+    if rival < 0:
+        return InputError(f"{start}: they look flipped, turned or transposed. Store both with row 0 at the top.")
+    return InputError(
         f"{start}, but design {rival} ('{cellset.name[rival]}'). Check which cells go with which design: "
         "'design' is each cell's index into 'nominal', counted from 0."
     )
+
+
+def _turned(design: Cells) -> Cells:
+    """Its other flips and turns of the same shape."""
+    views = [np.rot90(each, turns) for each in (design, design.T) for turns in range(4)]
+    return np.array([view for view in views[1:] if view.shape == design.shape])
 
 
 def _spread(count: int, most: int) -> NDArray[np.int64]:
@@ -321,6 +356,6 @@ def _length(key: str, length: float | None, meaning: str) -> float | None:
     if length is None:
         return None
     value = np.asarray(length)
-    if value.size != 1 or value.dtype.kind not in "iuf" or not 0 < value.item() < np.inf:
-        raise InputError(f"'{key}' is {length}. It must be one positive number: {meaning} in mm.")
+    if value.size != 1 or value.dtype.kind not in "iuf" or not 0 < value.item() <= MOST_MM:
+        raise InputError(f"'{key}' is {length}. It must be one positive number up to {MOST_MM:,}: {meaning} in mm.")
     return float(value.item())

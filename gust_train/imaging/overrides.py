@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -84,9 +85,17 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 def _photo_named(name: str, photos: Sequence[str]) -> str:
     # The table of cells guards a name such as -1.jpg with an apostrophe.
     for spelling in (name, name.removeprefix("'"), name.replace("\\", "/"), name.replace("\\", "/").split("/")[-1]):
-        if spelling in photos:
-            return spelling
+        if found := _places(spelling, photos):
+            return photos[found[0]]
     raise InputError(f"No photo is called '{name}'. Name it as the review page does, such as '{photos[0]}'.")
+
+
+def _places(name: str, names: Sequence[str]) -> list[int]:
+    """macOS stores an accent in a file's name as a character of its own, and keyboards do not type it so."""
+    if name in names:
+        return [index for index, each in enumerate(names) if each == name]
+    composed = unicodedata.normalize("NFC", name)
+    return [index for index, each in enumerate(names) if unicodedata.normalize("NFC", each) == composed]
 
 
 def _apply(corrections: Corrections, block: str, action: str, value: str, designs: Sequence[str], grid: int) -> None:
@@ -129,8 +138,8 @@ def _cells(value: str, grid: int) -> list[tuple[int, int]]:
 
 
 def _design(value: str, designs: Sequence[str]) -> int:
-    if designs.count(value) == 1:
-        return designs.index(value)
+    if len(found := _places(value, designs)) == 1:
+        return found[0]
     if value.isdecimal() and len(value) < 9 and int(value) < len(designs):
         return int(value)
     raise InputError(

@@ -1,7 +1,6 @@
 """Photos from files and arrays: upright, at full depth, and with the lens's focal length where it is recorded."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageOps
 
 from gust_train.errors import InputError
+from gust_train.geometry.files.decoding import deep_colour, opened_image
 
 MAX_PHOTO_PIXELS = 120_000_000
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".bmp", ".webp"}
@@ -23,8 +23,6 @@ _MM_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
 _TOO_LARGE = f"It is over the limit of {MAX_PHOTO_PIXELS:,} pixels. Scale it down."
 
 pillow_heif.register_heif_opener(thumbnails=False)
-# Pillow warns from 89 megapixels, which is under the limit here.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 @dataclass(frozen=True)
@@ -61,13 +59,15 @@ class Photo:
 
 def read_photo(path: Path, linear: bool = False) -> Photo:
     try:
-        # Given a path, Pillow maps an uncompressed TIFF into memory, and then scrambles one that lies on its side.
-        with path.open("rb") as stream, Image.open(stream, formats=_FORMATS) as image:
+        with opened_image(path, _FORMATS) as image:
             _check_size(*image.size)
-            deep = _has_deep_colour(image)
+            deep = deep_colour(path, image)
             focal = _focal_pixels(image)
             linear = linear or image.info.get("gamma") == 1
-            return Photo.of(_deep_colour(path, image) if deep else _upright(image), focal, linear)
+            # Transparency matters more than the lower 8 bits do.
+            if deep is not None and image.mode == "RGBA" and np.asarray(image.getchannel("A")).min() < 128:
+                deep = None
+            return Photo.of(_upright(image) if deep is None else deep, focal, linear)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -106,17 +106,6 @@ def _on_plain_ground(image: Image.Image) -> np.ndarray:
     """Transparent is void, so it gets the shade that is furthest from the rest."""
     dark = cv2.mean(np.asarray(image.convert("L")), np.asarray(image.getchannel("A")))[0] < 128
     return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white" if dark else "black"), image))
-
-
-def _has_deep_colour(image: Image.Image) -> bool:
-    """Pillow keeps only the top 8 of their 16 bits."""
-    return image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
-
-
-def _deep_colour(path: Path, image: Image.Image) -> np.ndarray:
-    """OpenCV applies the EXIF orientation itself."""
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
-    return _upright(image) if pixels is None else pixels
 
 
 def _focal_pixels(image: Image.Image) -> float | None:

@@ -8,12 +8,11 @@ import numpy as np
 from gust_train.diffusion.model import DiffusionModel
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.files.limits import MAX_COMPARED_CELLS
 from gust_train.mechanics.material import Material
 from gust_train.models.model import Model
 from gust_train.robust.uncertainty import Question
 
-MOST_CELLS = 5000
-"""A design's cells are compared pair by pair, so memory grows with the square of their number."""
 # An ancestor may have known a design at another size than the model does.
 _USUAL_RESOLUTIONS = (64, 128)
 
@@ -61,8 +60,8 @@ class Comparison:
 
 
 def question_asked(samples: int, material: Material, seed: int, cell_mm: float | None) -> Question:
-    if not 2 <= samples <= MOST_CELLS:
-        raise InputError(f"-n is {samples}. Ask for 2 to {MOST_CELLS:,} samples; 256 is usually enough.")
+    if not 2 <= samples <= MAX_COMPARED_CELLS:
+        raise InputError(f"-n is {samples}. Ask for 2 to {MAX_COMPARED_CELLS:,} samples; 256 is usually enough.")
     return Question(samples, material=material, seed=seed, cell_mm=cell_mm)
 
 
@@ -79,7 +78,7 @@ def with_evaluations(models: Mapping[str, Model], evaluations: int | None) -> di
 def _members(cells: CellSet, seed: int) -> dict[int, np.ndarray]:
     owner, generator = cells.first_listings()[cells.design], np.random.default_rng(seed)
     members = {int(design): np.flatnonzero(owner == design) for design in np.unique(owner)}
-    return {design: np.sort(generator.permutation(own)[:MOST_CELLS]) for design, own in members.items()}
+    return {design: np.sort(generator.permutation(own)[:MAX_COMPARED_CELLS]) for design, own in members.items()}
 
 
 def trained_on(model: Model, cells: CellSet) -> set[int]:

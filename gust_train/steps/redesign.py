@@ -38,12 +38,12 @@ def compensate(
 ) -> list[Compensation]:
     for path in (out, report_beside(out)):
         check_output_file(path, [model, designs])
-    opened, groups = open_model(model, device), read_groups(designs, solid=solid)
+    opened, groups = open_model(model, device), read_groups(designs, solid=solid, with_cells=False)
     with blaming(designs):
         redrawn = compensate_all(opened, groups, question, progress)
-    write_cellset(redrawn.designs, out)
     with replacing_file(report_beside(out)) as draft:
         write_compensation_page(draft, opened, question, redrawn.results)
+        write_cellset(redrawn.designs, out)
     return redrawn.results
 
 
@@ -61,7 +61,7 @@ def optimize(
     progress: Progress,
 ) -> OptimizationPage:
     check_output_folder(out, OUTPUT_KIND, [model, designs])
-    opened, groups = open_model(model, device), read_groups(designs, solid=solid)
+    opened, groups = open_model(model, device), read_groups(designs, solid=solid, with_cells=False)
     with blaming(designs):
         found = optimize_all(opened, groups, goal, question, effort, progress)
     page = OptimizationPage(opened, question, found.results)

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.designs import generate_designs
 from gust_train.geometry.files import read_designs, write_cellset
 
 ROW, COLUMN = np.mgrid[:64, :64]
@@ -137,6 +138,20 @@ def test_inverted_cells_are_refused(copies):
     cellset = printed(lattices(8), copies)
     with pytest.raises(InputError, match="inverted"):
         check_resemblance(replace(cellset, fabricated=1 - cellset.fabricated))
+
+
+@pytest.mark.parametrize("turn", [np.transpose, np.flipud, np.rot90])
+def test_turned_cells_are_refused(turn):
+    cellset = printed(np.array([(ROW < 12) | (abs(COLUMN - 44) < 4) & (ROW < 40)]), 6)
+    check_resemblance(cellset)
+    with pytest.raises(InputError, match="flipped, turned or transposed"):
+        check_resemblance(replace(cellset, fabricated=[turn(cell) for cell in cellset.fabricated]))
+
+
+def test_cells_of_designs_that_are_not_in_the_set_are_refused():
+    designs = generate_designs(30, resolution=64, seed=2).nominal
+    with pytest.raises(InputError, match="do not resemble"):
+        check_resemblance(replace(printed(designs[:15], 2), nominal=designs[15:]))
 
 
 def test_swapped_designs_are_refused():

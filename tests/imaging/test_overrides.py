@@ -1,3 +1,4 @@
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,12 @@ def test_a_design_and_an_orientation_can_be_named(designs, print_of, action, und
     result = gust.segment(undo(snapshot(true)), twins, overrides=overrides)
     assert set(result.cells.design) == {1} and only_reading(result).orientation.endswith("by an override")
     assert_faithful(result.cells.fabricated, inner(true))
+
+
+def test_accents_match_however_they_are_stored():
+    stored = [unicodedata.normalize("NFD", name) for name in ("été.jpg", "carré")]
+    found = read_overrides(written(f"{HEADER}été.jpg,1,design,carré"), stored[:1], ["rond", stored[1]], 5)
+    assert found[stored[0]].of(1).design == 1
 
 
 def test_a_block_that_was_taken_for_another_can_be_counted(designs, print_of):

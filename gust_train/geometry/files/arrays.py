@@ -23,6 +23,11 @@ logger = logging.getLogger(__name__)
 
 def choose_array(shapes: Mapping[str, Shape]) -> str:
     """The name of the one numeric array that can be the cells. A stack goes before a single grid."""
+    if {"nominal", "fabricated"} <= shapes.keys():
+        raise InputError(
+            "It pairs 'nominal' and 'fabricated', which only an .npz file can. Save a cell set, or a folder for "
+            "each design that holds nominal.mat and a file of its cells."
+        )
     grids = {name: shape for name, shape in shapes.items() if len(shape) >= 2 and sorted(shape)[-2] > 1}
     large = {name: shape for name, shape in grids.items() if sorted(shape)[-2] > _LARGEST_TENSOR}
     stacks = {name: shape for name, shape in large.items() if len(shape) > 2}

@@ -1,6 +1,7 @@
 """Folders: files of designs in natural order, and subfolders that each hold a design and its cells."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -28,21 +29,32 @@ class Part(NamedTuple):
 
 
 class Walk:
-    """Reads a file or folder part by part, each resampled to ``shape`` if there is one, or as ``layouts``."""
+    """Reads a file or folder part by part, each resampled to ``shape`` if there is one, or as ``layouts``.
+
+    With ``keep_cells``, cells of one design that differ in size are refused, and not resampled.
+    """
 
     def __init__(
-        self, solid: str | None, shape: tuple[int, int] | None, *, with_cells: bool, layouts: bool = False
+        self,
+        solid: str | None,
+        shape: tuple[int, int] | None,
+        *,
+        with_cells: bool,
+        layouts: bool = False,
+        keep_cells: bool = False,
     ) -> None:
         if solid not in (None, "black", "white"):
             raise InputError(f"--solid is '{solid}'. It must be black or white.")
         self._solid, self._shape, self._with_cells, self._layouts = solid, shape, with_cells, layouts
+        self._keep_cells = keep_cells
         self._passed_over: list[Path] = []
         self._count = self._pixels = 0
 
     def parts(self, path: Path) -> list[Part]:
-        if path.is_dir() and {MANIFEST, OUTPUT_DESIGNS} <= _names(path):
+        # Unlike `Path.is_dir`, this is False also for too long a name, or behind a folder that is closed to the user.
+        if os.path.isdir(path) and {MANIFEST, OUTPUT_DESIGNS} <= _names(path):  # noqa: PTH112
             path /= OUTPUT_DESIGNS
-        if not path.is_dir():
+        if not os.path.isdir(path):  # noqa: PTH112
             return self._designs(path, read_file(path, self._solid, self._layouts))
         parts = [self._design_folder(path)] if _nominal_files(path) else list(self._folder(path))
         if not parts:
@@ -80,7 +92,7 @@ class Walk:
         stacks = self._cells(folder, nominal) if self._with_cells else []
         if not stacks:
             return Part(folder, CellSet(design.nominal, name=name, cell_mm=design.cell_mm, periodic=design.periodic))
-        check_same_size(stacks)
+        stacks = of_one_size(stacks, resample=design.periodic and not self._keep_cells)
         with blaming(nominal):
             design = design.resampled(stacks[0].cellset.shape)
         cells = np.concatenate([stack.nominal for _, stack in stacks])
@@ -140,15 +152,24 @@ class Walk:
             return Part(path, cellset.resampled(shape))
 
 
-def check_same_size(parts: list[Part]) -> None:
-    first = parts[0]
-    for path, cellset in parts:
-        if cellset.shape != first.cellset.shape:
-            sizes = [" × ".join(map(str, each.shape)) for each in (cellset, first.cellset)]
+def of_one_size(parts: list[Part], *, resample: bool) -> list[Part]:
+    """Unit cells are resampled to the largest of them, which loses no detail. The pixels of layouts are lengths."""
+    largest = max(parts, key=lambda part: part.cellset.shape)
+    height, width = shape = largest.cellset.shape
+    others = [part for part in parts if part.cellset.shape != shape]
+    if not others:
+        return parts
+    for path, cellset in others:
+        if not resample or cellset.shape[0] * width != cellset.shape[1] * height:
             raise InputError(
-                f"{path}: It has {sizes[0]} pixels, and {first.path} has {sizes[1]}. "
-                "Bring them to one size, or give them separately."
+                f"{path}: It has {cellset.shape[0]} × {cellset.shape[1]} pixels, and {largest.path} has "
+                f"{height} × {width}. Bring them to one size, or give them separately."
             )
+    with blaming(largest.path):
+        check_cells(sum(len(each.nominal) + len(each.fabricated) for _, each in parts), shape)
+    more = f" and {len(others) - 1} more" * (len(others) > 1)
+    logger.warning("%s%s: resampled to the %d × %d pixels of %s", others[0].path, more, *shape, largest.path)
+    return [Part(path, cellset.resampled(shape)) for path, cellset in parts]
 
 
 def _names(folder: Path) -> set[str]:
@@ -171,5 +192,5 @@ def _nominal_files(folder: Path) -> list[Path]:
 
 
 def _may_hold_cells(folder: Path) -> bool:
-    is_output = (folder / MANIFEST).exists()
+    is_output = (folder / MANIFEST).exists() or folder.suffix == ".training"
     return not is_output and any(entry.suffix.lower() in SUFFIXES for entry in _entries(folder))

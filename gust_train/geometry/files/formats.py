@@ -1,5 +1,6 @@
 """One file of any format: choose its reader, and name the file in whatever goes wrong."""
 
+import errno
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import is_zipfile
@@ -34,13 +35,15 @@ def read_file(path: Path, solid: str | None, layout: bool = False) -> Contents:
             return _read(path, solid, layout)
         except (InputError, ImportError):
             raise
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             raise InputError("There is no such file or folder. Check the path.") from None
         except PermissionError:
             raise InputError("Reading it is not permitted. Check its permissions.") from None
         except MemoryError:
             raise InputError("It does not fit in memory. Split the cells into parts.") from None
         except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+                raise InputError(f"It cannot be opened ({error.strerror}). Check the path.") from None
             # Decoders raise nearly every kind of exception on damaged bytes.
             raise InputError(
                 f"It is damaged, cut short or not what its extension says ({str(error)[:120]}). Save or copy it again."

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import groupby
 from math import isqrt
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import Cells
 from gust_train.geometry.files.arrays import check_not_flattened, solid_pixels
-from gust_train.geometry.files.limits import check_cells
+from gust_train.geometry.files.limits import MAX_CELL_PIXELS, check_cells
 
 _LONGEST_LINE = 2**20
 _MOST_LINES = 2**18
@@ -44,13 +45,19 @@ class _Line(NamedTuple):
 
 def read_grids(text: Iterable[str]) -> Cells:
     """``(cells, H, W)``: one grid, or several square ones with empty lines or titles between them."""
-    lines, has_trace = [], False
+    lines: list[_Line] = []
+    has_trace, run = False, 0
     for number, line in enumerate(text, 1):
         if len(line) > _LONGEST_LINE or number > _MOST_LINES:
             raise InputError(f"Line {number} is over the limit for a grid. Save the cells as .npz.")
         has_trace = has_trace or bool(_TRACE_OF_PIXELS.search(line))
         if line.strip(' \t\n,;|"\x1a') and not _COMMENT.match(line):
+            follows = bool(lines) and lines[-1].number == number - 1 and lines[-1].word is None
             lines.append(_parse(number, line))
+            run = run * follows + 1
+            # Less a row and a column of numbers, which are no pixels.
+            if (run - 1) * (lines[-1].numbers - 1) > MAX_CELL_PIXELS:
+                raise InputError(f"Its grid is over the limit of {MAX_CELL_PIXELS:,} pixels. Scale it down.")
     widths = [line.numbers for line in lines if line.word is None]
     if not widths or (max(widths) < 2 and len(widths) < len(lines) / 2):
         if has_trace:
@@ -62,7 +69,7 @@ def read_grids(text: Iterable[str]) -> Cells:
     rows = _without_headings(rows)
     values = _without_margins(rows)
 
-    runs = [len(list(run)) for _, run in groupby(row.number - index for index, row in enumerate(rows))]
+    runs = [len(list(each)) for _, each in groupby(row.number - index for index, row in enumerate(rows))]
     if set(runs) == {values.shape[1]}:
         check_cells(len(runs), (runs[0], runs[0]))
         return solid_pixels(values).reshape(len(runs), runs[0], runs[0])
@@ -72,8 +79,12 @@ def read_grids(text: Iterable[str]) -> Cells:
 
 def _parse(number: int, line: str) -> _Line:
     if _PACKED_ROW.fullmatch(line.strip()):
-        return _Line(number, np.array(list(line.strip()), np.float32), None, packed=True)
-    fields = [field.strip() for field in _fields(line.rstrip("\n"))]
+        return _Line(number, np.frombuffer(line.strip().encode(), np.uint8) - np.uint8(ord("0")), None, packed=True)
+    fields = _fields(line.rstrip("\n"))
+    with suppress(ValueError):
+        if np.isfinite(values := np.array(fields, float)).all():
+            return _Line(number, values, None, packed=False)
+    fields = [field.strip() for field in fields]
     values = np.array([_number(field) for field in fields])
     words = (fields[index] for index in np.flatnonzero(~np.isfinite(values)) if fields[index])
     return _Line(number, values, next(words, None), packed=False)

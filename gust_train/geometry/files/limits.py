@@ -8,6 +8,8 @@ MAX_CELLS = 2_000_000
 MAX_TOTAL_PIXELS = 2**31
 MAX_UNPACKED_BYTES = 2**31
 MAX_GRID_BYTES = 2**27
+MAX_COMPARED_CELLS = 5000
+"""A design's cells are compared pair by pair, so memory grows with the square of their number."""
 
 
 def most_pixels(layout: bool) -> int:

@@ -1,5 +1,6 @@
 """NumPy's ``.npy``: one grid, or a stack of them."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -9,6 +10,8 @@ from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files.arrays import Shape, cell_axes, named_after, solid_stack
 
+_LONGEST_HEADER = 10_000  # NumPy's limit, which it applies only after reading up to 4 GiB.
+
 
 class Header(NamedTuple):
     shape: Shape
@@ -16,8 +19,13 @@ class Header(NamedTuple):
 
 
 def read_header(stream: IO[bytes]) -> Header:
+    """Leaves the stream at the array's first value."""
     old = np.lib.format.read_magic(stream) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
+    length = stream.read(2 if old else 4)
+    header = BytesIO(length + stream.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER)))
+    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(header)
+    if min(shape, default=0) < 0:
+        raise ValueError(f"its shape is {shape}")
     return Header(shape, dtype)
 
 

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from math import prod
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 import numpy as np
 
@@ -28,8 +28,11 @@ def write_cellset(cellset: CellSet, path: str | Path) -> None:
         if value is not None and np.size(value):
             # An array of strings keeps the width of entries that it no longer has.
             arrays[key] = value.tolist() if np.asarray(value).dtype.kind == "U" else value
-    with replacing_file(path) as draft, draft.open("wb") as stream:
-        np.savez_compressed(stream, **arrays)
+    # NumPy's own level of compression takes several times as long as simulating the cells does.
+    with replacing_file(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+        for key, value in arrays.items():
+            with zipped.open(f"{key}.npy", "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, np.asarray(value), allow_pickle=False)
 
 
 def is_plain_cellset(path: Path) -> bool:
@@ -77,7 +80,7 @@ class _Archive:
 
 
 def _check_format(version: np.ndarray) -> None:
-    if version.size != 1 or version.dtype.kind not in "iuf":
+    if version.size != 1 or version.dtype.kind not in "iuf" or not version.item() >= 1:
         raise InputError(f"'format' must be a version number. Remove it, or set it to {FORMAT}.")
     if version.item() > FORMAT:
         raise InputError(

@@ -8,14 +8,14 @@ import numpy as np
 
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
-from gust_train.geometry.files.folders import Part, Walk, check_same_size
+from gust_train.geometry.files.folders import Part, Walk, of_one_size
 
 
 def read_designs(path: str | Path, *, solid: str | None = None, shape: tuple[int, int] | None = None) -> CellSet:
     """The designs at ``path``, in order and without cells.
 
     ``solid``, "black" or "white", says which phase of an image is solid. With ``shape``, ``(H, W)``, each
-    unit cell is resampled as it is read, so their sizes may differ; one that would be stretched is refused.
+    unit cell is resampled to it, and without, to the largest of them; one that would be stretched is refused.
     """
     return _join(Walk(solid, shape, with_cells=False).parts(Path(path)))
 
@@ -25,14 +25,15 @@ def read_cells(path: str | Path, *, solid: str | None = None, shape: tuple[int, 
     return _join(Walk(solid, shape, with_cells=True).parts(Path(path)))
 
 
-def read_groups(path: str | Path, *, solid: str | None = None) -> list[CellSet]:
-    """As `read_cells`, at each file's own size: runs of sets that agree in size and kind, in order."""
+def read_groups(path: str | Path, *, solid: str | None = None, with_cells: bool = True) -> list[CellSet]:
+    """As `read_cells` or `read_designs`, at each file's own size: runs of sets of one size and kind, in order."""
 
     def kind(part: Part) -> tuple[object, ...]:
         cellset = part.cellset
         return cellset.shape, cellset.cell_mm, cellset.periodic, len(cellset.fabricated) > 0
 
-    return [_join(list(run)) for _, run in groupby(Walk(solid, None, with_cells=True).parts(Path(path)), kind)]
+    parts = Walk(solid, None, with_cells=with_cells, keep_cells=True).parts(Path(path))
+    return [_join(list(run)) for _, run in groupby(parts, kind)]
 
 
 def read_layouts(path: str | Path, *, solid: str | None = None) -> CellSet:
@@ -46,10 +47,10 @@ def layout_parts(path: str | Path, *, solid: str | None = None) -> list[Part]:
 
 
 def _join(parts: list[Part]) -> CellSet:
-    sets = [part.cellset for part in parts]
-    if len(sets) == 1:
-        return sets[0]
-    check_same_size(parts)
+    if len(parts) == 1:
+        return parts[0].cellset
+    periodic = bool(_agreed(parts, "periodic"))
+    sets = [part.cellset for part in of_one_size(parts, resample=periodic)]
     offsets = np.cumsum([0] + [len(each.nominal) for each in sets[:-1]])
     ends = [each.ends for each in sets if each.ends is not None]
     return CellSet(
@@ -61,7 +62,7 @@ def _join(parts: list[Part]) -> CellSet:
         build=_labels(parts, "build"),
         source=_labels(parts, "source"),
         cell_mm=_agreed(parts, "cell_mm"),
-        periodic=bool(_agreed(parts, "periodic")),
+        periodic=periodic,
         ends=np.concatenate(ends) if len(ends) == len(sets) else None,
         outline=_outlines(sets),
         **{key: _shared(sets, key) for key in ("grid", "frame_mm", "thickness_mm")},

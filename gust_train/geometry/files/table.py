@@ -1,14 +1,15 @@
-"""Tables with a column of bit strings: one design a record, its pixels row by row from the top."""
+"""Tables with a column of bit strings: one design a record, its pixels from the top left, by rows or by columns."""
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
 from math import isqrt
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,10 @@ from gust_train.geometry.files.limits import MAX_CELL_PIXELS, check_cells, check
 _BITS = re.compile(r"[01]{25,}")
 # Up to this length, a line with nothing but bits is more likely a row of a grid than a whole cell.
 _WIDEST_PACKED_ROW = 256
+_ORDER_LINE = re.compile(r"^\W*bit[_ -]?order *[:=] *(\w*)", re.IGNORECASE | re.MULTILINE)
+_ORDERS: dict[str, Literal["C", "F"]] = {"rows": "C", "columns": "F"}
+
+logger = logging.getLogger(__name__)
 
 
 class _Record(NamedTuple):
@@ -43,22 +48,29 @@ def find_delimiter(head: str) -> str | None:
     return None
 
 
-def read_table(text: Iterable[str], delimiter: str, path: Path) -> list[CellSet]:
-    """The table's designs, as runs of equal size."""
+def stated_order(head: str) -> str | None:
+    """What a line such as `# bit_order: columns` says, for the table that starts like this."""
+    found = _ORDER_LINE.search(_BITS.split(head, maxsplit=1)[0])
+    return found[1] if found else None
+
+
+def read_table(text: Iterable[str], delimiter: str, path: Path, order: str | None) -> list[CellSet]:
+    """The table's designs, as runs of equal size. `order` holds for records that state none."""
     records = _records(text, delimiter)
     above = []
     for first in records:
         if columns := [index for index, field in enumerate(first.fields) if _BITS.fullmatch(field)]:
             break
-        above.append(first)
+        if not _ORDER_LINE.match(delimiter.join(first.fields)):
+            above.append(first)
     if len(columns) > 1:
         raise InputError(f"Line {first.line} has {len(columns)} bit strings. Keep one column of them.")
     column = columns[0]
     header = _header(above, column, len(first.fields))
-    headings = [heading.lower() for heading in header]
+    headings = [heading.lower().replace(" ", "_") for heading in header]
 
     designs: list[tuple[str, Cells]] = []
-    total = 0
+    total, order_assumed = 0, False
     for line, fields in chain([first], records):
         if fields == header:
             continue
@@ -68,7 +80,9 @@ def read_table(text: Iterable[str], delimiter: str, path: Path) -> list[CellSet]
                 f"{len(first.fields)}. Repair or remove that line."
             )
         named = dict(zip(headings, fields, strict=False))
-        pixels = _pixels(fields[column], named, line, len(first.fields[column]))
+        stated = named.get("bit_order") or order
+        pixels = _pixels(fields[column], named, line, len(first.fields[column]), "rows" if stated is None else stated)
+        order_assumed = order_assumed or (stated is None and not np.array_equal(pixels, pixels.T))
         name = named.get("name") or named.get("id") or f"{path.stem}-{len(designs)}"
         if "\ufffd" in name:
             raise InputError(f"The name on line {line} is not UTF-8. Save the table as UTF-8.")
@@ -79,6 +93,12 @@ def read_table(text: Iterable[str], delimiter: str, path: Path) -> list[CellSet]
     if len(first.fields) == 1 and len(designs) == designs[0][1].size:
         # As many bare lines as digits on each: these were the rows of one large grid.
         return [CellSet(np.stack([pixels.ravel() for _, pixels in designs]), name=[path.stem])]
+    if order_assumed:
+        logger.warning(
+            "%s: read its bit strings row by row. Start it with the line '# bit_order: rows' to confirm that, "
+            "or with '# bit_order: columns'.",
+            path,
+        )
     runs = (list(run) for _, run in groupby(designs, lambda design: design[1].shape))
     return [CellSet([pixels for _, pixels in run], name=[name for name, _ in run]) for run in runs]
 
@@ -111,7 +131,9 @@ def _header(above: list[_Record], column: int, width: int) -> list[str]:
     return fields
 
 
-def _pixels(bits: str, named: dict[str, str], line: int, usual_length: int) -> Cells:
+def _pixels(bits: str, named: dict[str, str], line: int, usual_length: int, order: str) -> Cells:
+    if order.lower() not in _ORDERS:
+        raise InputError(f"The bit_order of line {line} is '{order[:20]}'. Give rows or columns.")
     # Anything but the two digits wraps around to more than 1.
     pixels = np.frombuffer(bits.encode(), np.uint8) - np.uint8(ord("0"))
     if not bits or pixels.max() > 1:
@@ -129,7 +151,7 @@ def _pixels(bits: str, named: dict[str, str], line: int, usual_length: int) -> C
             "or give the size in columns x_pixels and y_pixels."
         )
     check_cells(1, (height, width))
-    return pixels.reshape(height, width)
+    return pixels.reshape((height, width), order=_ORDERS[order.lower()])
 
 
 def _stated_shape(named: dict[str, str], line: int) -> tuple[int, int] | None:

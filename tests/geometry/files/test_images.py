@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -43,6 +44,32 @@ def test_exif_turns_an_image_once(tmp_path, cell, suffix):
     exif[0x0112] = 6
     two_tone(np.rot90(cell), 255, 0).save(tmp_path / f"turned{suffix}", exif=exif)
     assert np.array_equal(read_designs(tmp_path).nominal, [cell])
+
+
+@pytest.mark.parametrize("orientation", [5, 6, 8])
+def test_an_oblong_tiff_that_lies_on_its_side(tmp_path, cell, orientation):
+    oblong, exif = np.tile(cell, (1, 2)), Image.Exif()
+    exif[0x0112] = orientation
+    stored = {5: oblong.T, 6: np.rot90(oblong), 8: np.rot90(oblong, -1)}[orientation]
+    two_tone(stored, 255, 0).save(tmp_path / "turned.tif", exif=exif)
+    assert np.array_equal(read_designs(tmp_path).nominal, [oblong])
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize(
+    ("solid", "void"),
+    [((1, 1, 1), (0, 0, 0)), ((200, 200, 200, 65535), (9, 9, 9, 65535)), ((0, 0, 0, 65535), (0,) * 4)],
+)
+def test_all_sixteen_bits_of_a_colour_count(tmp_path, cell, suffix, solid, void):
+    cv2.imwrite(tmp_path / f"deep{suffix}", np.array([void, solid], np.uint16)[cell])
+    assert np.array_equal(read_designs(tmp_path).nominal, [cell])
+
+
+def test_too_many_pages_are_refused_before_any_is_decoded(tmp_path, stack, refused, monkeypatch):
+    first, *rest = (two_tone(cell, 255, 0) for cell in stack)
+    first.save(tmp_path / "pages.tif", save_all=True, append_images=rest)
+    monkeypatch.setattr("gust_train.geometry.files.limits.MAX_CELLS", 2)
+    refused(tmp_path / "pages.tif", "5 cells are over the limit")
 
 
 def test_a_hot_pixel_does_not_move_the_split(tmp_path, cell):

@@ -34,6 +34,11 @@ def test_a_stack_saved_from_python_and_a_sparse_grid(tmp_path, stack):
     assert np.array_equal(read_designs(tmp_path).nominal, [*stack, stack[0]])
 
 
+def test_a_design_beside_its_cells_is_not_taken_for_a_stack_of_designs(tmp_path, stack, refused):
+    io.savemat(tmp_path / "a.mat", {"nominal": stack[0], "fabricated": np.moveaxis(stack, 0, -1)})
+    refused(tmp_path / "a.mat", "only an .npz file can")
+
+
 def test_a_struct_is_refused(tmp_path, cell, refused):
     io.savemat(tmp_path / "a.mat", {"result": {"x": cell}})
     refused(tmp_path / "a.mat", "one plain array")

@@ -8,7 +8,7 @@ from scipy import io
 
 from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
-from gust_train.geometry.files import read_cells, read_designs, read_groups, write_cellset
+from gust_train.geometry.files import read_cells, read_designs, read_groups, read_layouts, write_cellset
 
 SAVERS = {
     ".npy": np.save,
@@ -62,6 +62,21 @@ def test_a_design_is_brought_to_the_size_of_its_cells(tmp_path, cell):
     assert np.array_equal(read_cells(tmp_path).nominal, [cell])
 
 
+def test_cells_of_several_sizes_are_resampled_unless_they_are_to_be_homogenized(tmp_path, cell, refused):
+    for name, pixels in (("nominal.npy", cell), ("1.png", cell), ("2.png", doubled(cell))):
+        save(tmp_path / name, pixels)
+    assert np.array_equal(read_cells(tmp_path).resampled((12, 12)).fabricated, [cell, cell])
+    assert np.array_equal(read_groups(tmp_path, with_cells=False)[0].nominal, [cell])
+    refused(tmp_path, "1.png: It has 12 × 12", read=read_groups)
+
+
+def test_outputs_among_the_designs_are_passed_over(tmp_path, cell):
+    save(tmp_path / "1" / "nominal.png", cell)
+    (tmp_path / "model.training" / "c604c6ef6538").mkdir(parents=True)
+    (tmp_path / "p.csv").write_text("design,name,cell,C11\n0,1,,0.5\n1,2,,0.25\n")
+    assert np.array_equal(read_cells(tmp_path).nominal, [cell])
+
+
 def test_the_images_of_a_designs_cells_are_judged_together(tmp_path, cell, refused):
     broken = cell.copy()
     broken[8] = broken[:, 0] = 0
@@ -89,17 +104,22 @@ def test_unclear_folders_are_refused(tmp_path, cell, refused, names, cause):
 
 def test_missing_files_and_unread_formats_are_refused(tmp_path, refused):
     refused(tmp_path / "absent.npz", "no such file")
+    refused(tmp_path / ("long" * 100), "cannot be opened")
     (tmp_path / "cell.xlsx").write_bytes(b"PK")
     refused(tmp_path, "as CSV")
 
 
-def test_mixed_sizes_are_resampled_grouped_or_refused(tmp_path, cell, refused):
+def test_mixed_sizes_are_resampled_grouped_or_refused(tmp_path, cell, refused, caplog):
     for index, pixels in enumerate([cell, cell, doubled(cell), cell]):
         save(tmp_path / f"{index}.npy", pixels)
     assert np.array_equal(read_designs(tmp_path, shape=(12, 12)).nominal, [cell] * 4)
     assert [group.name.tolist() for group in read_groups(tmp_path)] == [["0", "1"], ["2"], ["3"]]
-    refused(tmp_path, "2.npy: It has 24 × 24")
+    largest = read_designs(tmp_path)
+    assert np.array_equal(largest.nominal, read_designs(tmp_path, shape=(24, 24)).nominal)
+    assert "0.npy and 2 more: resampled to the 24 × 24 pixels" in caplog.text
+    refused(tmp_path, "0.npy: It has 12 × 12", read=read_layouts)
     save(tmp_path / "4.npy", cell[:8])
+    refused(tmp_path, "4.npy: It has 8 × 12")
     refused(tmp_path, "4.npy: .*not square", shape=(12, 12))
 
 

@@ -110,6 +110,27 @@ def test_bare_bit_strings(tmp_path, stack):
     assert np.array_equal(read_designs(save(tmp_path, map(bits, large))).nominal, large)
 
 
+@pytest.mark.parametrize("line", ["# bit_order: columns", "Bit order = Columns,,", '"bit_order: columns"'])
+@pytest.mark.parametrize("header", [[], ["name,bits"]])
+def test_a_line_above_the_table_gives_the_order_of_its_bits(tmp_path, stack, caplog, line, header):
+    records = [f"a,{bits(cell.T)}" for cell in stack]
+    assert np.array_equal(read_designs(save(tmp_path, [line, *header, *records])).nominal, stack)
+    assert not caplog.text
+    assert np.array_equal(read_designs(save(tmp_path, [*header, *records])).nominal, stack.transpose(0, 2, 1))
+    assert "# bit_order: columns" in caplog.text
+
+
+def test_a_column_gives_each_record_its_order(tmp_path, cell, refused):
+    strip = cell[:4]
+    lines = ["x_pixels,y_pixels,bits,Bit order", f"12,4,{bits(strip.T)},columns", f"12,4,{bits(strip)},rows"]
+    assert np.array_equal(read_designs(save(tmp_path, lines)).nominal, [strip, strip])
+    refused(save(tmp_path, [*lines, f"12,4,{bits(strip)},F"]), "line 4 is 'F'")
+
+
+def test_a_huge_grid_is_refused_before_its_end(tmp_path, refused):
+    refused(save(tmp_path, ["01" * 4000] * 2100 + ["never read"] * 2**19), "Its grid is over the limit")
+
+
 def test_a_table_may_state_each_size(tmp_path, cell):
     lines = ["x_pixels,y_pixels,bits", f"12,3,{bits(cell[:3])}", f"12,12,{bits(cell)}"]
     strip, square = read_groups(save(tmp_path, lines))
