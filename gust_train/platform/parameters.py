@@ -4,9 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from gust_train.errors import InputError
+from gust_train.geometry.files.limits import MAX_COMPARED_CELLS
+from gust_train.mechanics.material import Material
 from gust_train.synthesis.yaml_file import read_yaml
 
 PARAMS = "params.yaml"
@@ -28,7 +40,19 @@ _Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    """Every stage reads the whole file, so what is checked here stops the first one, and not one hours later."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_known(cls, given: Any) -> Any:
+        keys = ", ".join(cls.model_fields)
+        if isinstance(given, dict) and (unknown := [key for key in given if key not in cls.model_fields]):
+            raise ValueError(f"unknown key '{unknown[0]}', where the keys are {keys}")
+        if not isinstance(given, dict | cls):
+            raise ValueError(f"needs keys with values, which are {keys}")
+        return given
 
 
 class Designs(_Section):
@@ -80,8 +104,8 @@ class Split(_Section):
 
 
 class _Training(_Section):
-    batch: int | None = None
-    resolution: int | None = None
+    batch: PositiveInt | None = None
+    resolution: PositiveInt | None = None
     seed: _Seed = 0
 
 
@@ -89,23 +113,28 @@ class Pretrain(_Training):
     start: Literal["prior", "scratch"] = "prior"
     recipe: str = "default"
     steps: int | None = Field(0, ge=0)
-    learning_rate: float | None = None
+    learning_rate: PositiveFloat | None = None
 
 
 class Sweep(_Training):
-    trials: int | None = None
+    trials: PositiveInt | None = None
     freezes: tuple[str, ...] = ()
-    learning_rates: tuple[float, ...] = ()
-    steps: int | None = None
-    folds: int = 3
+    learning_rates: tuple[PositiveFloat, ...] = ()
+    steps: PositiveInt | None = None
+    folds: int = Field(3, ge=0)
 
 
 class Evaluate(_Section):
-    samples: int = 256
+    samples: int = Field(256, ge=2, le=MAX_COMPARED_CELLS)
     youngs: float = 1.0
     poisson: float = 0.3
     plane: str = "stress"
     seed: _Seed = 0
+
+    @model_validator(mode="after")
+    def _check_material(self) -> Self:
+        Material(self.youngs, self.poisson, self.plane)
+        return self
 
 
 class Parameters(_Section):
@@ -139,7 +168,8 @@ def read_parameters(workspace: Path) -> Parameters:
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f"{part}: " for part in first["loc"])
-        raise InputError(f"{file}: {place}{first['msg'].removeprefix('Value error, ')}. Correct it there.") from None
+        cause = first["msg"].removeprefix("Value error, ").removesuffix(".")
+        raise InputError(f"{file}: {place}{cause}. Correct it there.") from None
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,30 @@ import yaml
 
 from gust_train.errors import InputError
 
-_MOST_BYTES = 1 << 20
+_MOST_BYTES, _MOST_VALUES = 1 << 20, 50_000
 
 
 class _Loader(yaml.SafeLoader):
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._values = 0
+        self._sizes: dict[yaml.Node | None, int] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node | None:
+        # An alias counts as all that it stands for: thirty lines of them can stand for a billion values.
+        event, before = self.peek_event(), self._values
+        node = super().compose_node(parent, index)
+        if not isinstance(event, yaml.AliasEvent):
+            self._values += 1
+            self._sizes[node] = self._values - before
+        elif node in self._sizes:
+            self._values += self._sizes[node]
+        else:
+            raise InputError(f"line {event.start_mark.line + 1}: *{event.anchor} lies within its own anchor. Move it.")
+        if self._values > _MOST_VALUES:
+            raise InputError(f"with its aliases written out, has over {_MOST_VALUES:,} values. Use fewer.")
+        return node
+
     def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
         # YAML 1.1 reads 010 as 8, 1:30 as 90 and 1e-2 as text, and fails on what only looks like a date.
         tag = super().resolve(kind, value, implicit)
@@ -33,7 +53,7 @@ def read_yaml(path: Path) -> Any:
     """The file's lists and mappings, with numbers left as text."""
     try:
         if path.stat().st_size > _MOST_BYTES:
-            raise InputError("at over 1 MB, is too large for a process. Give a YAML file of steps.")
+            raise InputError("at over 1 MB, is too large. Give a YAML file of steps or parameters.")
         return yaml.load(path.read_bytes(), _Loader)
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
@@ -48,6 +68,6 @@ def read_yaml(path: Path) -> Any:
     except yaml.YAMLError:
         raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
-        raise InputError(f"{path}: is nested too deeply. Give a YAML file of steps.") from None
-    except (ValueError, LookupError, AttributeError):
+        raise InputError(f"{path}: is nested too deeply. Give a YAML file of steps or parameters.") from None
+    except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
         raise InputError(f"{path}: a value does not fit its !!tag. Remove the tag.") from None

@@ -78,7 +78,12 @@ MISTAKES = [
     (step("{pick: 1.5, from: [{op: pores}]}"), "steps 2, pick: is '1.5'", "whole number from 1 to 16"),
     (step("{from: [{op: pores}, {op: grow}]}"), "steps 2, from 2 (grow), amount: is missing", "from -8 to 8"),
     (step("{pick: 16, from: [{pick: 16, from: [{op: pores}]}]}"), "steps 2, from 1, from", "Use fewer"),
-    ("steps: &all [{from: *all}]", "over 200 steps", "Use fewer"),
+    ("steps: &all [{from: *all}]", "line 1: *all lies within its own anchor", "Move it"),
+    (
+        "k0: &k0 {a: 1}\n" + "".join(f"k{n + 1}: &k{n + 1} {{<<: [*k{n}, *k{n}]}}\n" for n in range(40)),
+        "over 50,000 values",
+        "Use fewer",
+    ),
     (step("op: pores\n    op: holes"), "line 4: 'op' is given twice", "with a dash"),
     ("steps:\n\t- op: smooth", "line 2", "Indent with spaces"),
     ("description: Resin: grey\n" + PLAIN, "line 1", "quote text"),
