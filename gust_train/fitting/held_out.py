@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from gust_train.models.card import ModelCard
-from gust_train.models.folder import HELD_OUT, damaged
+from gust_train.models.folder import first_fault
 
 
 @dataclass(frozen=True)
@@ -61,4 +61,5 @@ def held_out_designs(card: ModelCard) -> list[HeldOutDesign]:
             for index in range(card.verification.designs)
         ]
     except (SafetensorError, KeyError) as error:
-        raise damaged(f"The model's {HELD_OUT}", str(error)) from None
+        # `load_model` asks for them first, and names the model.
+        raise ValueError(first_fault(error)) from None

@@ -11,8 +11,9 @@ from gust_train.baselines.random_field import RandomFieldModel
 from gust_train.devices import choose_device
 from gust_train.diffusion import model as diffusion
 from gust_train.errors import InputError
+from gust_train.fitting.soundness import check_card, check_held_out, check_network
 from gust_train.models.card import ModelCard
-from gust_train.models.folder import damaged, read_model
+from gust_train.models.folder import HELD_OUT, damaged, first_fault, read_model
 from gust_train.models.model import Model
 
 PRIOR = "prior"
@@ -36,6 +37,15 @@ def load_model(source: str | Path, *, device: str | None = None) -> Model:
     if card.kind not in _KINDS:
         raise InputError(f"{folder} is a model of the unknown kind '{card.kind}'. Upgrade GUST.")
     try:
+        check_held_out(card)
+    except ValueError as error:
+        raise damaged(folder / HELD_OUT, str(error)) from None
+    try:
+        check_card(card)
+        if card.kind == diffusion.KIND:
+            check_network(card, tensors)
         return _KINDS[card.kind](card, tensors, place)
-    except (ValueError, KeyError, TypeError, RuntimeError) as error:
-        raise damaged(folder, f"its weights and description disagree: {str(error).splitlines()[0]}") from None
+    except torch.OutOfMemoryError:
+        raise
+    except (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError) as error:
+        raise damaged(folder, f"its weights and description disagree: {first_fault(error)}") from None

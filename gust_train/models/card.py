@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+
+from gust_train.geometry.cellset import MOST_MM
 
 FORMAT = 1
-MOST_FACTOR = 15
+MOST_FACTOR, MOST_RESOLUTION = 15, 1024
 LEAST_DESIGNS = 5
 """With fewer, designs that are held out say too little to verify a model."""
 
@@ -39,9 +41,9 @@ class Estimate(Record):
 class Verification(Record):
     """How models trained in the same way did on designs that were kept from them."""
 
-    folds: int
-    designs: int
-    cells: int
+    folds: PositiveInt
+    designs: PositiveInt
+    cells: PositiveInt
     distance: Estimate
     crps: Estimate
     """Over the design's nominal stiffness."""
@@ -53,12 +55,12 @@ class Verification(Record):
 class Calibration(Record):
     """What turns a model's samples into intervals that hold."""
 
-    errors: dict[str, float]
+    errors: dict[str, NonNegativeFloat]
     """The model's own error in each property, as a standard deviation over that of its samples."""
-    thinnest_strut: int
+    thinnest_strut: int = Field(ge=0, le=MOST_RESOLUTION)
     """In pixels, among the designs that were printed."""
-    narrowest_gap: int
-    shared: float | None
+    narrowest_gap: int = Field(ge=0, le=MOST_RESOLUTION)
+    shared: float | None = Field(ge=0, le=1)
     """The share of variance that a block or build has in common; None where the data cannot tell."""
     verification: Verification | None
     held_out: bytes = Field(default=b"", exclude=True, repr=False)
@@ -75,12 +77,12 @@ class LayoutFit(Record):
 
 
 class ModelCard(Record):
-    format: int = FORMAT
+    format: int = Field(default=FORMAT, ge=1, le=FORMAT)
     kind: str
-    resolution: int = Field(ge=8, le=1024)
+    resolution: int = Field(ge=8, le=MOST_RESOLUTION)
     periodic: bool = True
     layout: LayoutFit | None = None
-    cell_mm: float | None = None
+    cell_mm: float | None = Field(default=None, gt=0, le=MOST_MM)
     process: ProcessName | None = None
     data: TrainingData | None = None
     """None for a prior that was trained on fresh simulated cells."""
