@@ -1,4 +1,4 @@
-"""The designs, cells and models that the accuracy benchmarks share."""
+"""The designs, cells and models that the studies and the timings share."""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,6 +19,8 @@ OWN_PROCESSES = {file.stem: file for file in (Path(__file__).parent / "processes
 # Settings were tuned on designs of the seeds 11 and 12.
 TRAINING_SEED, TEST_SEED = 201, 202
 TEST_DESIGNS, TEST_CELLS = 12, 256
+# The paper's recipe on a CPU: about as long as the default trains, folds included, and three times its time to sample.
+PAPER_JOB, PAPER_EVALUATIONS = gust.Job(steps=1500, batch=16), 20
 
 
 def fabricate(designs: CellSet, process: str, copies: int, seed: int, block_size: int) -> CellSet:
@@ -68,12 +70,3 @@ def mean_scores(sampled: CellSet, true: CellSet) -> dict[str, float]:
         score, (_, coverage) = gust.score(*pair), density_and_coverage(*map(pixels, pair))
         rows.append([score.distance.mean(), score.shape.mean(), score.inside.mean(), coverage])
     return dict(zip(("distance", "shape", "inside", "coverage"), np.mean(rows, axis=0), strict=True))
-
-
-def print_row(*cells: str | float) -> None:
-    print(f"| {' | '.join(cell if isinstance(cell, str) else f'{cell:.2f}' for cell in cells)} |", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print_row(*["---"] * len(names))

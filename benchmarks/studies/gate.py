@@ -1,6 +1,6 @@
 """How often the gate refuses a model, and how often `evaluate` finds drift, when the truth is known.
 
-python benchmarks/gate.py [--trials 600]
+python -m benchmarks.studies.gate [--trials 600]
 
 True cells come from simulated printers. A model stands for a fitted one: it draws other cells of the same printer,
 moved by an error of its own for each design, and its intervals are widened by the error that it claims.
@@ -11,9 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from trials import print_header, print_row
 
 import gust_train as gust
+from benchmarks.tables import print_header, print_row
 from gust_train.evaluation.intervals import INTERVAL
 from gust_train.evaluation.score import stiffness_components
 from gust_train.fitting.held_out import Prediction, Prints

@@ -1,14 +1,15 @@
 """How often a model predicts the gross defect that strikes one cell in ten on the `mishaps` printer.
 
-python benchmarks/rare_defects.py [--seeds 4]
+python -m benchmarks.studies.rare_defects [--seeds 4]
 """
 
 import argparse
 
 import numpy as np
-from trials import print_header, print_row, training_cells, true_cells, unseen_designs
 
 import gust_train as gust
+from benchmarks.tables import print_header, print_row
+from benchmarks.trials import training_cells, true_cells, unseen_designs
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.distance import signed_distance
 

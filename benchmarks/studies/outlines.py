@@ -1,6 +1,6 @@
 """How closely a section through a block's mesh gives back its design.
 
-python benchmarks/outlines.py [DESIGNS...]
+python -m benchmarks.studies.outlines [DESIGNS...]
 """
 
 import argparse

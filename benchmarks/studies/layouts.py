@@ -1,6 +1,6 @@
 """Predictions for measured micrographs of free layouts that training never saw.
 
-python benchmarks/layouts.py FOLDER [--split test|tuning] [--seed 0] [--keep DIR] [--memory]
+python -m benchmarks.studies.layouts FOLDER [--split test|tuning] [--seed 0] [--keep DIR] [--memory]
 
 FOLDER holds the ten pairs NAME-layout.png and NAME-sem.png that docs/layouts.md describes.
 """
@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from trials import print_header, print_row
 
 import gust_train as gust
+from benchmarks.tables import print_header, print_row
 from gust_train.imaging.layouts.pairs import Pairing
 from gust_train.imaging.layouts.segmentation import list_layouts, segment_micrographs
 from gust_train.imaging.sources import list_sources

@@ -1,6 +1,6 @@
 """Compensate designs with a fine-tuned model, and print them on the true simulated process.
 
-python benchmarks/compensation.py PROCESS ... [--outlines] [--keep DIR]
+python -m benchmarks.studies.compensation PROCESS ... [--outlines] [--keep DIR]
 """
 
 import argparse
@@ -8,9 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from trials import default_model, fabricate, print_header, print_row, unseen_designs
 
 import gust_train as gust
+from benchmarks.tables import print_header, print_row
+from benchmarks.trials import default_model, fabricate, unseen_designs
 from gust_train.mechanics.edges import match_edges
 from gust_train.robust.redesign.compensation import stiffness_error
 from gust_train.robust.redesign.fields import finer

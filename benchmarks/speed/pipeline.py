@@ -1,21 +1,13 @@
-"""What the platform adds: `gust pipeline run` beside the same work in one process, with MLflow and without.
+"""`gust pipeline run` beside the same work in one process, with MLflow and without."""
 
-python benchmarks/pipeline_overhead.py [--profile smoke|laptop] [--rounds N]
-
-Each way starts in an empty folder, so those with MLflow also create its database. CPU time leaves out Ray's workers,
-which only a profile with several trials starts: for such a one, read the elapsed time.
-"""
-
-import argparse
 import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
+from contextlib import chdir
 from pathlib import Path
 
-GUST = Path(sys.executable).with_name("gust")
+from benchmarks.bench import Bench
+from benchmarks.tables import figure, print_row, start_table
+from benchmarks.timing import GUST, launch
 
 
 def steps(profile: str) -> None:
@@ -63,40 +55,29 @@ def library(profile: str) -> None:
         sys.exit("MLflow was imported, so this is no measure of the work without it.")
 
 
-def timed(command: list[str | Path]) -> tuple[float, float]:
-    """Seconds elapsed, and of CPU in the process and all that it has waited for."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_TRACKING")}
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command} failed.")
-        return time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+def call(function: str, profile: str) -> list[str]:
+    return [sys.executable, "-c", f"from {__name__} import {function}; {function}({profile!r})"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--profile", default="smoke")
-    parser.add_argument("--rounds", type=int, default=1, help="the median of this many is shown")
-    parser.add_argument("--only", choices=["steps", "library"], help="just do that work, in the current folder")
-    options = parser.parse_args()
-    if options.only:
-        return {"steps": steps, "library": library}[options.only](options.profile)
-    own = [sys.executable, Path(__file__).resolve(), "--profile", options.profile, "--only"]
-    ways = {
-        "the library alone": [*own, "library"],
-        "the steps, with MLflow and the registry": [*own, "steps"],
-        "`gust pipeline run`": [GUST, "pipeline", "run", "--profile", options.profile, "--out", "run"],
-    }
-    # Compiles the kernels, which happens once after installation.
-    timed([*own[:2], "--only", "library"])
-    rounds = [[timed(command) for command in ways.values()] for _ in range(options.rounds)]
-    print("| way | elapsed seconds | CPU seconds |\n| --- | --- | --- |")
-    for name, times in zip(ways, zip(*rounds, strict=True), strict=True):
-        elapsed, cpu = map(statistics.median, zip(*times, strict=True))
-        print(f"| {name} | {elapsed:.1f} | {cpu:.1f} |")
+def run(bench: Bench) -> None:
+    # Imported here, since the other functions are timed with their imports.
+    from benchmarks.speed.inputs import Inputs
 
+    profile = bench.options.profile
+    Inputs(bench).warm_up()
+    start_table(
+        f"The profile `{profile}`, from start to exit. Each way starts in an empty folder, so those with MLflow also "
+        "create its database. CPU time leaves out Ray's workers, which only a profile with several trials starts.",
+        *("way", "seconds", "CPU seconds", "peak GB"),
+    )
 
-if __name__ == "__main__":
-    main()
+    def row(name: str, folder: str, command: list) -> None:
+        Path(folder).mkdir(exist_ok=True)
+        with chdir(folder):
+            cost = launch(command)
+        print_row(name, figure(cost.seconds), figure(cost.cpu_seconds), cost.gigabytes)
+
+    row("the library alone", "library", call("library", profile))
+    row("the steps, with MLflow and the registry", "steps", call("steps", profile))
+    row("`gust pipeline run`", "command", [GUST, "pipeline", "run", "--profile", profile, "--out", "run"])
+    row("`gust pipeline fetch` of that run", "command", [GUST, "pipeline", "fetch", "run", "--out", "fetched"])

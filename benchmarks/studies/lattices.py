@@ -1,6 +1,8 @@
 """Check matched edges and the stiffness of parts against solves of whole, intact lattices.
 
-Run as `python benchmarks/lattices.py [--designs FILE]`, where FILE is an `.npz` with a stack of designs as `cells`.
+python -m benchmarks.studies.lattices [--designs FILE]
+
+FILE is an `.npz` with a stack of designs as `cells`.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Fine-tune the shipped prior on simulated processes, and score it on designs that it never saw.
 
-python benchmarks/accuracy.py [PROCESS ...] [--data 15x64 10x9] [--folds 3] [--also DESIGNS ...] [--gallery DIR]
+python -m benchmarks.studies.accuracy [PROCESS ...] [--data 15x64 10x9] [--folds 3] [--also DESIGNS ...] [--gallery DIR]
 """
 
 import argparse
@@ -9,19 +9,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from trials import (
+
+import gust_train as gust
+from benchmarks.tables import print_header, print_row
+from benchmarks.trials import (
     PROCESSES,
     TEST_CELLS,
     TEST_DESIGNS,
     default_model,
     mean_scores,
-    print_header,
-    print_row,
     true_cells,
     unseen_designs,
 )
-
-import gust_train as gust
 from gust_train.evaluation.intervals import INTERVAL
 from gust_train.evaluation.score import COMPONENTS
 from gust_train.geometry.cellset import CellSet

@@ -1,30 +1,28 @@
 """Set the default beside the paper's recipe and the baselines, each fitted to the same 15 designs x 64 cells.
 
-python benchmarks/baselines.py PAPER_PRIOR [PROCESS ...] [--models default grf ...] [--keep DIR]
+python -m benchmarks.studies.baselines PAPER_PRIOR [PROCESS ...] [--models default grf ...] [--keep DIR]
 """
 
 import argparse
 from functools import partial
 from pathlib import Path
 
-from trials import (
+import gust_train as gust
+from benchmarks.tables import print_header, print_row
+from benchmarks.trials import (
+    PAPER_EVALUATIONS,
+    PAPER_JOB,
     PROCESSES,
     fabricate,
     kept,
     mean_scores,
-    print_header,
-    print_row,
     training_cells,
     true_cells,
     unseen_designs,
 )
 
-import gust_train as gust
-
 MODELS = ["floor", "default", "paper", "direct", "grf", "morphology"]
 DESIGNS, SAMPLES = 8, 128
-# About as long as the default trains, folds included, and three times its time to sample.
-PAPER_JOB, PAPER_EVALUATIONS = gust.Job(steps=1500, batch=16), 20
 
 
 def fit(name: str, process: str, paper_prior: Path) -> gust.Model:

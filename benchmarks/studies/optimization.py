@@ -1,6 +1,6 @@
 """Optimize with a fine-tuned model, beside two usual methods, and judge all three on the true simulated process.
 
-python benchmarks/optimization.py PROCESS ... [--goals C33 bulk] [--keep DIR] [--gallery DIR]
+python -m benchmarks.studies.optimization PROCESS ... [--goals C33 bulk] [--keep DIR] [--gallery DIR]
 """
 
 import argparse
@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from trials import default_model, fabricate, print_header, print_row, unseen_designs
 
 import gust_train as gust
+from benchmarks.tables import print_header, print_row
+from benchmarks.trials import default_model, fabricate, unseen_designs
 from gust_train.mechanics.edges import match_edges
 from gust_train.mechanics.material import Material
 from gust_train.robust.redesign.density import optimize_density
