@@ -1,8 +1,8 @@
 """A Gaussian random field added to the design's distance field."""
 
 import numpy as np
+import scipy
 from pydantic import NonNegativeFloat, PositiveFloat
-from scipy import ndimage
 
 from gust_train.baselines.expansion import gaussian_field
 from gust_train.baselines.parametric import ParametricModel
@@ -33,7 +33,8 @@ def smooth_distance(designs: CellSet) -> np.ndarray:
     nothing, and one of half a pixel would change the whole outline. Smoothing fills that gap on slanted edges.
     """
     exact = signed_distance(designs.nominal, designs.periodic)
-    smooth = ndimage.gaussian_filter(exact, _SMOOTHING, mode="wrap" if designs.periodic else "nearest", axes=(1, 2))
+    mode = "wrap" if designs.periodic else "nearest"
+    smooth = scipy.ndimage.gaussian_filter(exact, _SMOOTHING, mode=mode, axes=(1, 2))
     return np.where(exact > 0, smooth.clip(min=_LEAST_DEPTH), smooth.clip(max=-_LEAST_DEPTH))
 
 

@@ -7,7 +7,7 @@ variance, and all have the same shares.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from gust_train.geometry.cellset import CellSet
 
@@ -43,7 +43,7 @@ def shared_share(values: np.ndarray, cells: CellSet) -> float | None:
     build_parts = _BUILD_PARTS if any(np.ptp(build[rows]) for rows in designs) else _BUILD_PARTS[:1]
     shares, parts = (grid.reshape(-1, 1) for grid in np.meshgrid(_SHARES, build_parts))
     deviance = sum(_deviance(values[rows], block[rows], build[rows], shares, parts) for rows in designs)
-    bound = shares[deviance <= np.min(deviance) + stats.norm.ppf(CONFIDENCE) ** 2].max()
+    bound = shares[deviance <= np.min(deviance) + special.ndtri(CONFIDENCE) ** 2].max()
     return 1.0 if bound == _SHARES[-1] else float(bound)
 
 

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from gust_train.errors import InputError
 from gust_train.geometry.block import check_length
@@ -72,7 +71,8 @@ def lay_out(designs: int, copies: int, side_mm: float, plate: Plate, seed: int) 
     for number, row in enumerate(occupant):
         dealt = np.arange(number, blocks, plates) // copies
         row[generator.permutation(len(slots))[: len(dealt)]] = dealt
-    _push_apart(occupant, designs, 1 / (1 + cdist(slots, slots, "sqeuclidean") / side_mm**2) ** 2)
+    squared_distances = sum(np.subtract.outer(along, along) ** 2 for along in slots.T)
+    _push_apart(occupant, designs, 1 / (1 + squared_distances / side_mm**2) ** 2)
     placed: list[list[Placement]] = [[] for _ in occupant]
     for design in range(designs):
         for copy, (number, slot) in enumerate(np.argwhere(occupant == design), 1):

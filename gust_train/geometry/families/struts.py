@@ -3,8 +3,8 @@
 import itertools
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.spatial import Voronoi
 
 from gust_train.geometry.families.drawing import THINNEST, blank, blurred, fill, oval, pick, stroke
 from gust_train.geometry.families.plates import outline
@@ -48,7 +48,7 @@ def foam(rng: Generator, size: int, symmetry: Symmetry) -> np.ndarray:
     seeds = np.where(rng.random(seeds.shape) < 0.6 * bool(symmetry.maps), np.round(2 * seeds) / 2, seeds)
     seeds = np.unique(np.round(symmetry.images(seeds) + 0.5, 9) % 1 - 0.5, axis=0)
     copies = np.array(list(itertools.product((0, -1, 1), repeat=2)))
-    diagram = Voronoi((copies[:, None] + seeds).reshape(-1, 2))
+    diagram = scipy.spatial.Voronoi((copies[:, None] + seeds).reshape(-1, 2))
     canvas, half_width = blank(size), _half_width(rng)
     for wall in np.array(diagram.ridge_vertices)[diagram.ridge_points.min(axis=1) < len(seeds)]:
         stroke(canvas, diagram.vertices[wall], half_width)
