@@ -61,7 +61,7 @@ def run(bench: Bench) -> None:
             f"`optimize --effort {effort}`",
             f"optimize {MODEL} {start_file} --maximize C33 --max-volume {_VOLUME} --effort {effort} --out best",
             lambda _: optimized(gust.read_designs("best/designs.npz").nominal[0]),
-            function if effort < 1 else None,
+            partial(function, report="own.html") if effort < 1 else None,
             Baseline("deterministic", plain, lambda field: optimized(at_volume(field, PROCESS, _VOLUME))),
             warm_up=False,
         )

@@ -49,8 +49,8 @@ def run(bench: Bench) -> None:
     # Naming a function imports it.
     register, promote, rollback, export = gust.register, gust.promote, gust.rollback, gust.export
     start_commands(
-        "The store is SQLite, and the first row creates it and imports MLflow. The models are the default fine-tune, and a copy with "
-        "another sampler. `pipeline submit` and `status` wait for a Kubeflow server, and are not timed."
+        "The store is SQLite, and the first row creates it and imports MLflow. The models are the default fine-tune, "
+        "and a copy with another sampler. `pipeline submit` and `status` wait for a Kubeflow server, and are not timed."
     )
     time_once("`record`, in a new store", f"record {MODEL}", partial(register, first))
     time_once("`record`, a second version", "record second", partial(register, second))
@@ -69,7 +69,7 @@ def run(bench: Bench) -> None:
         "`init`",
         "init workspace --example",
         function,
-        lambda _: f"{len(list(Path('workspace').glob('*.yaml')))} YAML files",
+        lambda printed: f"{printed.count('workspace/')} files",
     )
     with chdir("workspace"):
         time_job("`stage designs`", "stage designs", outcome)
