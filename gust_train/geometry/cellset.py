@@ -77,7 +77,7 @@ class CellSet:
         fields = {
             "nominal": designs,
             "fabricated": cells,
-            "design": _indices(design, len(cells), len(designs)),
+            "design": checked_indices(design, len(cells), len(designs)),
             "name": _labels("name", names, len(designs), "design").astype(str),
             "cell_mm": _length("cell_mm", cell_mm, "the cell's side"),
             "periodic": bool(periodic),
@@ -146,13 +146,16 @@ class CellSet:
         )
 
     def blank_cells(self, copies: int) -> Cells:
-        """Room for ``copies`` cells of each design, unless no file could hold them."""
+        """Room for ``copies`` cells of each design, unless they are too many to hold."""
+        self.check_copies(copies)
+        return np.empty((copies * len(self.nominal), *self.shape), np.uint8)
+
+    def check_copies(self, copies: int, *, streamed: bool = False) -> None:
         from gust_train.geometry.files.limits import check_cells
 
         if copies < 1:
             raise InputError(f"Asked for {copies} cells a design. Ask for 1 or more.")
-        check_cells(copies * len(self.nominal), self.shape, layout=not self.periodic)
-        return np.empty((copies * len(self.nominal), *self.shape), np.uint8)
+        check_cells(copies * len(self.nominal), self.shape, layout=not self.periodic, streamed=streamed)
 
     def require_stiffness(self) -> None:
         if not self.periodic:
@@ -290,7 +293,7 @@ def _stack(key: str, values: ArrayLike) -> Cells:
     return np.ascontiguousarray(array, dtype=np.uint8)
 
 
-def _indices(design: ArrayLike | None, cells: int, designs: int) -> NDArray[np.int64]:
+def checked_indices(design: ArrayLike | None, cells: int, designs: int) -> NDArray[np.int64]:
     if design is None:
         if cells and designs > 1:
             raise InputError("'design' is missing. Add it: each cell's index into 'nominal', counted from 0.")

@@ -40,7 +40,7 @@ def quantify(
     """Where `compute` has an address the designs are spread over that Ray, and `device` is its workers'."""
     check_output_folder(out, OUTPUT_KIND, [model, designs])
     opened = open_model(model, "cpu" if compute.address else device, evaluations)
-    groups = read_groups(designs, solid=solid)
+    groups = read_groups(designs, solid=solid, with_cells=False)
     with blaming(designs):
         for group in groups:
             check_designs(opened, group, question)

@@ -55,7 +55,7 @@ class Walk:
         if os.path.isdir(path) and {MANIFEST, OUTPUT_DESIGNS} <= _names(path):  # noqa: PTH112
             path /= OUTPUT_DESIGNS
         if not os.path.isdir(path):  # noqa: PTH112
-            return self._designs(path, read_file(path, self._solid, self._layouts))
+            return self._designs(path, read_file(path, self._solid, self._layouts, self._with_cells))
         parts = [self._design_folder(path)] if _nominal_files(path) else list(self._folder(path))
         if not parts:
             raise InputError(
@@ -128,7 +128,7 @@ class Walk:
                 self._passed_over.append(entry)
                 continue
             try:
-                yield entry, read_file(entry, self._solid, self._layouts)
+                yield entry, read_file(entry, self._solid, self._layouts, self._with_cells)
             except NoCellsError:
                 self._passed_over.append(entry)
 

@@ -1,6 +1,8 @@
 """One file of any format: choose its reader, and name the file in whatever goes wrong."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import is_zipfile
@@ -12,7 +14,7 @@ from gust_train.geometry.files.matlab import read_matlab
 from gust_train.geometry.files.npy import read_npy
 from gust_train.geometry.files.npz import read_npz
 
-_ARRAY_READERS = {".npz": read_npz, ".npy": read_npy, ".mat": read_matlab}
+_ARRAY_READERS = {".npy": read_npy, ".mat": read_matlab}
 # Files that may well hold cells, and so are refused rather than passed over.
 _INSTEAD = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "CSV"),
@@ -20,7 +22,7 @@ _INSTEAD = {
     **dict.fromkeys((".pkl", ".pickle", ".pt", ".h5", ".hdf5"), ".npz"),
 }
 
-SUFFIXES = {"", *_ARRAY_READERS, *_INSTEAD, *images.SUFFIXES, *text.SUFFIXES}
+SUFFIXES = {"", ".npz", *_ARRAY_READERS, *_INSTEAD, *images.SUFFIXES, *text.SUFFIXES}
 
 
 class Contents(NamedTuple):
@@ -29,10 +31,17 @@ class Contents(NamedTuple):
     """How many images were read with light as solid, although their dark phase connects."""
 
 
-def read_file(path: Path, solid: str | None, layout: bool = False) -> Contents:
+def read_file(path: Path, solid: str | None, layout: bool = False, with_cells: bool = True) -> Contents:
+    """Without `with_cells`, the sets may or may not have their cells."""
+    with reading_file(path):
+        return _read(path, solid, layout, with_cells)
+
+
+@contextmanager
+def reading_file(path: Path) -> Iterator[None]:
     with blaming(path):
         try:
-            return _read(path, solid, layout)
+            yield
         except (InputError, ImportError):
             raise
         except (FileNotFoundError, NotADirectoryError):
@@ -50,7 +59,7 @@ def read_file(path: Path, solid: str | None, layout: bool = False) -> Contents:
             ) from error
 
 
-def _read(path: Path, solid: str | None, layout: bool) -> Contents:
+def _read(path: Path, solid: str | None, layout: bool, with_cells: bool) -> Contents:
     suffix = path.suffix.lower()
     if not path.stat().st_size:
         raise InputError("It is empty, or not a regular file. Save the cells again.")
@@ -62,4 +71,4 @@ def _read(path: Path, solid: str | None, layout: bool) -> Contents:
     if suffix in _ARRAY_READERS:
         return Contents([_ARRAY_READERS[suffix](path)])
     # A cell set may have any name: a pipeline's artifacts have no extension.
-    return Contents([read_npz(path)] if is_zipfile(path) else text.read_text(path))
+    return Contents([read_npz(path, with_cells)] if suffix == ".npz" or is_zipfile(path) else text.read_text(path))

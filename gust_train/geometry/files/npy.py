@@ -16,6 +16,7 @@ _LONGEST_HEADER = 10_000  # NumPy's limit, which it applies only after reading u
 class Header(NamedTuple):
     shape: Shape
     dtype: np.dtype
+    fortran_order: bool
 
 
 def read_header(stream: IO[bytes]) -> Header:
@@ -23,10 +24,11 @@ def read_header(stream: IO[bytes]) -> Header:
     old = np.lib.format.read_magic(stream) == (1, 0)
     length = stream.read(2 if old else 4)
     header = BytesIO(length + stream.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER)))
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(header)
+    parse = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+    shape, fortran_order, dtype = parse(header)
     if min(shape, default=0) < 0:
         raise ValueError(f"its shape is {shape}")
-    return Header(shape, dtype)
+    return Header(shape, dtype, fortran_order)
 
 
 def check_not_pickled(header: Header, label: str) -> None:
