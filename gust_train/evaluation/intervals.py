@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 INTERVAL = (0.05, 0.95)
 CAUTIOUS_ERROR = 1.0
@@ -24,14 +24,14 @@ def inside_shares(values: np.ndarray, interval: np.ndarray) -> np.ndarray:
 def error_unit(samples: np.ndarray, nominal: float) -> float:
     """The scale of a model's error: its samples' spread, unless that is tiny beside the change that it predicts."""
     low, median, high = np.quantile(samples, [INTERVAL[0], 0.5, INTERVAL[1]])
-    spread = (high - low) / (2 * special.ndtri(INTERVAL[1]))
+    spread = (high - low) / (2 * scipy.special.ndtri(INTERVAL[1]))
     return float(np.linalg.norm([spread, 0.05 * (median - nominal), 0.003 * median]))
 
 
 @cache
 def _normal_draws(count: int) -> np.ndarray:
     # The golden ratio's multiples spread evenly, also over every sample's repeats, so no seed is needed.
-    return special.ndtri((0.5 + np.arange(count) * (np.sqrt(5) - 1) / 2 + 1e-9) % 1)
+    return scipy.special.ndtri((0.5 + np.arange(count) * (np.sqrt(5) - 1) / 2 + 1e-9) % 1)
 
 
 def widened(name: str, samples: np.ndarray, deviation: float) -> np.ndarray:

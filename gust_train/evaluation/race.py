@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
-from scipy import special
+import scipy
 
 CONFIDENCE = 0.9
 """That the intervals of all strategies hold at once."""
@@ -122,7 +122,7 @@ class Race:
         if trial == self.default or count < 2:
             return None
         gaps = (own[:count] - default[:count]) / (default[:count].mean() or 1)
-        reach = special.stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * self.comparisons))
+        reach = scipy.special.stdtrit(count - 1, 1 - (1 - CONFIDENCE) / (2 * self.comparisons))
         return Gap(float(gaps.mean()), float(reach * gaps.std(ddof=1) / np.sqrt(count)), gaps.tolist())
 
     def gaps(self) -> dict[Trial, Gap]:

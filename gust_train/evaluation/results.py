@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from gust_train.evaluation.defects import DEFECTS
 from gust_train.evaluation.estimates import over_designs
@@ -90,4 +90,4 @@ def signed_rank_test(differences: np.ndarray) -> float | None:
         return None
     unequal = differences[differences != 0]
     method = "exact" if len(unequal) <= _MOST_DESIGNS_FOR_EXACT else "asymptotic"
-    return float(stats.wilcoxon(unequal, method=method).pvalue) if len(unequal) else 1.0
+    return float(scipy.stats.wilcoxon(unequal, method=method).pvalue) if len(unequal) else 1.0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, stats
+import scipy
 
 from gust_train.evaluation.intervals import INTERVAL, inside_shares
 from gust_train.mechanics.material import Material
@@ -28,7 +28,7 @@ def shape_measures(cells: np.ndarray) -> np.ndarray:
     """`(cells, 4)`, counted within the window. Pieces are joined through pixel edges."""
     solid = cells > 0
     edges = (solid[:, 1:] != solid[:, :-1]).sum((1, 2)) + (solid[:, :, 1:] != solid[:, :, :-1]).sum((1, 2))
-    pieces = np.array([(ndimage.label(cell)[1], ndimage.label(~cell)[1]) for cell in solid])
+    pieces = np.array([(scipy.ndimage.label(cell)[1], scipy.ndimage.label(~cell)[1]) for cell in solid])
     return np.column_stack([solid.sum((1, 2)), edges, pieces]).astype(float)
 
 
@@ -44,7 +44,7 @@ def stiffness_components(cells: np.ndarray, material: Material) -> np.ndarray:
 
 def scaled_distance(sampled: np.ndarray, true: np.ndarray, least_deviation: float) -> np.ndarray:
     """The Wasserstein-1 distance of each column, over its true standard deviation."""
-    distances = [stats.wasserstein_distance(*pair) for pair in zip(sampled.T, true.T, strict=True)]
+    distances = [scipy.stats.wasserstein_distance(*pair) for pair in zip(sampled.T, true.T, strict=True)]
     return np.array(distances) / np.maximum(true.std(0), least_deviation)
 
 

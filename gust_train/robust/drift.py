@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from gust_train.evaluation.estimates import over_designs
 from gust_train.evaluation.intervals import inside_shares
@@ -86,7 +86,7 @@ def find_drift(prints: list[NewPrints], verified: list[Placing]) -> Drift:
         return Drift(count, cells, None)
     outside, shift = _change(prints, verified, "outside"), _change(prints, verified, "shift")
     inside = over_designs([1 - each.now.outside for each in prints])
-    one_sided, two_sided = stats.t.isf([FALSE_ALARMS, FALSE_ALARMS / 2], count - 1)
+    one_sided, two_sided = scipy.stats.t.isf([FALSE_ALARMS, FALSE_ALARMS / 2], count - 1)
     failing = outside.value > one_sided * outside.error and STATED_SHARE - inside.value > 2 * inside.error
     failing = failing or outside.value > max(ALARMING_RISE, outside.error)
     moved = abs(shift.value) > max(two_sided * shift.error, LEAST_SHIFT)
