@@ -36,10 +36,10 @@ def synthesize(
     device: options.Device = None,
 ) -> None:
     """Simulate the fabrication of designs."""
-    from gust_train.steps import sampling
+    from gust_train.steps import synthesis
 
     with shown_progress() as progress:
-        cells = sampling.synthesize(
+        given = synthesis.synthesize(
             designs,
             process,
             copies,
@@ -50,7 +50,7 @@ def synthesize(
             device=device,
             progress=progress,
         )
-    print(f"Wrote {len(cells.fabricated):,} cells of {len(cells.nominal):,} designs to {out}.")
+    print(_wrote(copies, len(given.nominal), out))
 
 
 def sample(
@@ -78,7 +78,7 @@ def sample(
     from gust_train.steps import sampling
 
     with shown_progress() as progress:
-        cells = sampling.sample(
+        given = sampling.sample(
             model,
             designs,
             count,
@@ -93,6 +93,10 @@ def sample(
             device=device,
             progress=progress,
         )
-    print(f"Wrote {len(cells.fabricated):,} cells of {len(cells.nominal):,} designs to {out}.")
+    print(_wrote(count, len(given.nominal), out))
     if maps is not None:
         print(f"Wrote their likeliest shapes and probabilities to {maps}.")
+
+
+def _wrote(copies: int, designs: int, out: Path) -> str:
+    return f"Wrote {copies * designs:,} cells of {designs:,} designs to {out}."

@@ -1,4 +1,4 @@
-"""The steps that draw cells for designs, from a simulated process or from a model."""
+"""The step that draws cells for designs from a model."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,37 +8,14 @@ import numpy as np
 from gust_train.diffusion.model import DiffusionModel
 from gust_train.errors import InputError, blaming
 from gust_train.geometry.cellset import CellSet
-from gust_train.geometry.files import read_designs, read_layouts, write_cellset
+from gust_train.geometry.files import read_designs, read_layouts
+from gust_train.geometry.files.streaming import writing_copies
 from gust_train.outputs import check_output_file, check_output_folder
 from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
 from gust_train.reports.maps import OUTPUT_KIND as MAPS_KIND
 from gust_train.reports.maps import write_maps
 from gust_train.steps.opening import open_model
-from gust_train.synthesis import simulation
-from gust_train.synthesis.process import load_process
-
-
-@through_s3(texts=("process",))
-def synthesize(
-    designs: Path,
-    process: str,
-    copies: int,
-    out: Path,
-    *,
-    block_size: int,
-    solid: str | None,
-    seed: int,
-    device: str | None,
-    progress: Progress,
-) -> CellSet:
-    check_output_file(out, [designs, process])
-    steps, given = load_process(process), read_designs(designs, solid=solid)
-    cells = simulation.synthesize(
-        given, steps, copies, seed=seed, block_size=block_size, device=device, progress=progress
-    )
-    write_cellset(cells, out)
-    return cells
 
 
 @through_s3(texts=("model",), outputs=("out", "maps"))
@@ -58,6 +35,7 @@ def sample(
     device: str | None,
     progress: Progress,
 ) -> CellSet:
+    """Returns the designs. Their cells go to the file as they are drawn."""
     check_output_file(out, [model, designs])
     if maps is not None:
         check_output_folder(maps, MAPS_KIND, [model, designs])
@@ -78,8 +56,11 @@ def sample(
         given = replace(given, ends=np.full((len(given.nominal), 4), beyond == "void"))
     with blaming(designs):
         prepared = opened.prepare(given, cell_mm)
-    cells = opened.sample(prepared, count, seed=seed, progress=progress)
-    if maps is not None:
-        write_maps(maps, opened, prepared, count, seed, progress)
-    write_cellset(cells, out)
-    return cells
+    with writing_copies(prepared, count, out) as add:
+        done = 0
+        for chunk in opened.chunks(prepared, count, seed):
+            add(chunk)
+            progress("Sampling", done := done + len(chunk), count * len(prepared.nominal))
+        if maps is not None:
+            write_maps(maps, opened, prepared, count, seed, progress)
+    return prepared

@@ -18,11 +18,14 @@ from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import MARGIN, Canvas
 from gust_train.synthesis.draws import Draws
 from gust_train.synthesis.process import Process, load_process
+from gust_train.threads import side_by_side
 
 # The inner 3 x 3 cells of a printed block of 5 x 5.
 BLOCK_SIZE = 9
 # On a CPU, smaller batches spend their time in Python, and larger ones leave the cache.
 _BATCH_PIXELS = {"cpu": 3 << 19}
+# More threads than this would wait for the interpreter.
+_BATCHES_TOGETHER = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Simulation:
     block_size: int = BLOCK_SIZE
 
     def __post_init__(self) -> None:
+        self.designs.check_copies(self.copies, streamed=True)
         if not 1 <= self.block_size <= MAX_CELLS:
             raise InputError(f"Asked for blocks of {self.block_size} cells. Ask for 1 or more, up to {MAX_CELLS:,}.")
 
@@ -52,14 +56,21 @@ class Simulation:
         margin, total = round(MARGIN * max(scale, 1)), self.copies * len(designs.nominal)
         streams = Streams.named(designs.design_hashes(), device).fork("synthesis", self.seed)
         batch = max(_BATCH_PIXELS.get(device.type, 1 << 25) // (max(designs.shape) + 2 * margin) ** 2, 1)
-        for start in range(0, total, batch):
+
+        def made(start: int) -> np.ndarray:
             end = min(start + batch, total)
             indices = torch.arange(start, end, device=device)
             design, number = indices // self.copies, indices % self.copies
             first, last, own = start // self.copies, (end - 1) // self.copies, streams[design]
             canvas = Canvas.around(designs.nominal[first : last + 1], device, periodic=designs.periodic, margin=margin)
             draws = Draws(own.fork("cell").at(number), own.fork("block").at(number // self.block_size))
-            yield self.process.apply(canvas.select(design - first), draws, scale).cells().cpu().numpy().view(np.uint8)
+            return self.process.apply(canvas.select(design - first), draws, scale).cells().cpu().numpy().view(np.uint8)
+
+        # Batches of one large cell or layout go one at a time, which bounds the memory.
+        together = batch * (_BATCHES_TOGETHER if device.type == "cpu" and batch > 1 else 1)
+        for start in range(0, total, together):
+            end = min(start + together, total)
+            yield from side_by_side(made, range(start, end, batch))
             progress("Simulating", end, total)
 
 
