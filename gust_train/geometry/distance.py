@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gust_train.native.compiling import entry_point, finite_kernel
+from gust_train.native.compiling import entry_point, finite_kernel, kernel
 
 _FAR = np.float32(1e9)
 # Interpolating whole numbers is exact, so mirrored pixels get equal values and ties are true zeros.
@@ -70,13 +70,22 @@ def _signed_distances(stack: np.ndarray, periodic: bool) -> np.ndarray:
     nearest = np.empty(width, np.float32)
     for index in range(count):
         solid, field = stack[index], fields[index]
-        if solid.all() or not solid.any():
+        if _is_one_phase(solid):
             field[:] = max(height, width) if solid[0, 0] else -max(height, width)
             continue
         _column_distances(solid, periodic, field)
         for row in range(height):
             _row_distances(solid[row], periodic, field[row], padded, nearest)
     return fields
+
+
+@kernel
+def _is_one_phase(solid: np.ndarray) -> bool:
+    """Numba's own `all` and `any` would import SciPy's linear algebra whenever the kernel is loaded."""
+    filled = 0
+    for pixel in solid.ravel():
+        filled += pixel
+    return filled % solid.size == 0
 
 
 @finite_kernel
