@@ -14,7 +14,7 @@ BUILD = $(BUILDER) build --file Containerfile $(BUILD_OPTIONS) \
 # The tests start Python many times, and each start would compile what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint servers test images image-cpu image-cuda check-image
+.PHONY: setup demo lint servers test check-install images image-cpu image-cuda check-image
 
 setup: $(INSTALLED)
 
@@ -47,6 +47,9 @@ $(SERVERS)/.installed: tests/servers/programs.txt
 # Without micromamba the tests that need a server are skipped, and say how to get it.
 test: lint $(if $(shell command -v micromamba),servers)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
+
+check-install:
+	tests/install/check.sh $(PYTHON) $(if $(SMALL),--small)
 
 images: image-cpu image-cuda
 
