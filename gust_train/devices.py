@@ -1,12 +1,19 @@
 """Where the work runs, and in which precision."""
 
+import shutil
+from importlib.util import find_spec
+
 import torch
 
+from gust_train.cores import available_cores
 from gust_train.errors import InputError
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else the best one present."""
+    # torch does not see a container's limit.
+    if torch.get_num_threads() > available_cores():
+        torch.set_num_threads(available_cores())
     best = torch.accelerator.current_accelerator(check_available=True)
     if name is None:
         return best or torch.device("cpu")
@@ -32,10 +39,14 @@ def devices_for(name: str | None, processes: int | None) -> list[torch.device]:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Without instructions of its own, bfloat16 is emulated and slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    """Older GPUs emulate it, slowly. CPUs run Winograd's convolution, which needs the precision of float32."""
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def can_compile(device: torch.device) -> bool:
+    """Whether `torch.compile` has what it needs: Triton, a GPU that it knows, and a C compiler for its launchers."""
+    tools = find_spec("triton") and (shutil.which("gcc") or shutil.which("clang"))
+    return device.type == "cuda" and bool(tools) and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

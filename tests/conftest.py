@@ -3,18 +3,20 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import gust_train as gust
 import gust_train.platform  # Stops MLflow from calling out, before any test imports it.
 
+from .faults.namespaces import Offline, are_available
 from .servers import kubernetes, postgres, processes, seaweed, tracking
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-COSTLY_SERVERS = ("kubernetes_server", "mlflow_server")
+COSTLY_SERVERS = ("kubernetes_server", "mlflow_server", "forked")
 
 
 def missing(what):
@@ -35,6 +37,16 @@ def private_folder(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(processes.USERS_SERVERS)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture
+def two_threads(monkeypatch):
+    """The tests otherwise run torch on one thread, where nothing is done side by side."""
+    monkeypatch.setattr("gust_train.devices.available_cores", lambda: 2)
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
 
 
 @pytest.fixture(scope="session")
@@ -61,6 +73,17 @@ def chromium():
     if program := shutil.which("chromium") or shutil.which("chromium-browser"):
         return program
     missing("Chromium is not on the PATH")
+
+
+@pytest.fixture(scope="session")
+def namespaces():
+    if not are_available():
+        missing("this needs Linux's user namespaces, strace and iproute2")
+
+
+@pytest.fixture
+def offline(namespaces, tmp_path_factory):
+    return Offline(tmp_path_factory.mktemp("calls"))
 
 
 @pytest.fixture(scope="session")

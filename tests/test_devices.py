@@ -35,11 +35,15 @@ def test_an_absent_device_is_refused_with_those_present(monkeypatch, accelerator
         choose_device(name)
 
 
-@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_bfloat16_is_used_only_where_the_processor_has_it(monkeypatch, native, dtype):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+def test_a_cpu_computes_in_float32():
     with mixed_precision(torch.device("cpu")):
-        assert (torch.eye(2) @ torch.eye(2)).dtype == dtype
+        assert (torch.eye(2) @ torch.eye(2)).dtype == torch.float32
+
+
+def test_torch_gets_no_more_threads_than_a_container_allows(monkeypatch, two_threads):
+    monkeypatch.setattr("gust_train.devices.available_cores", lambda: 1)
+    choose_device()
+    assert torch.get_num_threads() == 1
 
 
 def test_emulated_bfloat16_does_not_count(monkeypatch):

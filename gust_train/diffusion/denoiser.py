@@ -23,7 +23,7 @@ class Batch:
     border: int = 0
     """Pixels along the window's border in which a design may not have been bent to its cell rightly."""
     place: tuple[int, int] | None = None
-    """Of one device's share of a batch: the index of its first cell, and the size of the whole."""
+    """Of one thread's or device's share of a batch: the index of its first cell, and the size of the whole."""
 
     def trusted(self, values: Tensor) -> Tensor:
         return values[:, self.border : values.shape[1] - self.border, self.border : values.shape[2] - self.border]

@@ -1,6 +1,7 @@
 """Fitting the law of distortions to cells, by maximum marginal likelihood."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,13 +9,15 @@ from torch import Tensor
 
 from gust_train.diffusion.distortion import ORDERS, SIZE, DistortionLaw
 from gust_train.diffusion.distortion_kernels import covariance_factor, kernels
+from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.diffusion.registration import Evidence, register, wrong_pixels
 from gust_train.diffusion.reshaping import Reshaping
 from gust_train.geometry.cellset import CellSet
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
+from gust_train.threads import side_by_side
 
-_MOST_CELLS, _SCOUTS, _BATCH = 1024, 128, 32
+_MOST_CELLS, _SCOUTS, _BATCH, _KEPT_AT_ONCE = 1024, 128, 32, 256
 _DRAWS, _RESTARTS = 4, 5
 _COARSE_TO_FINE = [5, 5, 4, 4, 3, 3, 2, 2, 2, 1.5, 1.5, 1, 1, 1]
 # The constant and linear terms of both displacements, and the growth.
@@ -37,12 +40,20 @@ class _Pairs:
         return list(torch.arange(len(self.cells)).split(_BATCH))
 
     def register(self, start: Tensor, means: Tensor, factor: Tensor, blurs: list[float]) -> tuple[Tensor, Evidence]:
-        parts = [
-            register(self.designs[self.design[part]], self.cells[part].float(), start[part], means[part], factor, blurs)
-            for part in self.batches()
-        ]
+        def registered(part: Tensor) -> tuple[Tensor, Evidence]:
+            designs = self.designs[self.design[part]]
+            return register(designs, self.cells[part].float(), start[part], means[part], factor, blurs)
+
+        parts = side_by_side(registered, self.batches())
         precision, pull = zip(*((found.precision, found.pull) for _, found in parts), strict=True)
         return torch.cat([best for best, _ in parts]), Evidence(torch.cat(precision), torch.cat(pull))
+
+    def likeliest(self, start: Tensor, means: Tensor, factor: Tensor, blurs: list[float], keep: Keeper) -> Tensor:
+        def found(part: Tensor) -> Tensor:
+            return self[part].register(start[part], means[part], factor, blurs)[0]
+
+        parts = torch.arange(len(self.cells)).split(_KEPT_AT_ONCE)
+        return torch.cat([keep(str(index), partial(found, part)) for index, part in enumerate(parts)])
 
     def wrong(self, distortions: Tensor) -> Tensor:
         return torch.cat(
@@ -53,13 +64,13 @@ class _Pairs:
         )
 
 
-def _search(pairs: _Pairs, means: Tensor, factor: Tensor) -> Tensor:
+def _search(pairs: _Pairs, means: Tensor, factor: Tensor, keep: Keeper) -> Tensor:
     """Register from no distortion. A poor fit may have locked onto the wrong strut, so it gets other starts."""
     reach = DistortionLaw(means[0], factor).rms_displacement
     if reach < 1:
-        return pairs.register(means, means, factor, [2, 1.5, 1])[0]
+        return pairs.likeliest(means, means, factor, [2, 1.5, 1], keep)
     blurs = [blur * max(pairs.designs.shape[0] / 64, 1) for blur in _COARSE_TO_FINE[:-1]] + _COARSE_TO_FINE[-1:]
-    best, _ = pairs.register(means, means, factor, blurs)
+    best = pairs.likeliest(means, means, factor, blurs, keep)
     wrong = pairs.wrong(best)
     for restart in range(_RESTARTS):
         # A cell that is far worse than the best of its design is a failure, not a rough process.
@@ -70,7 +81,9 @@ def _search(pairs: _Pairs, means: Tensor, factor: Tensor) -> Tensor:
         if not len(poor):
             break
         nudge = pairs.streams[poor].normal(f"start {restart}", SIZE).double() @ factor.T
-        other, _ = pairs[poor].register(best[poor] + 0.6 * nudge, means[poor], factor, blurs[3:])
+        other = pairs[poor].likeliest(
+            best[poor] + 0.6 * nudge, means[poor], factor, blurs[3:], keep.within(f"restart-{restart}")
+        )
         other_wrong = pairs[poor].wrong(other)
         better = other_wrong < 0.95 * wrong[poor]
         best[poor[better]], wrong[poor[better]] = other[better], other_wrong[better]
@@ -108,7 +121,9 @@ def _posterior_draws(pairs: _Pairs, best: Tensor, spread: Tensor) -> Tensor:
     return torch.stack(draws, dim=1)
 
 
-def fit_distortion(cells: CellSet, seed: int, reshaping: Reshaping | None = None) -> tuple[DistortionLaw, Tensor]:
+def fit_distortion(
+    cells: CellSet, seed: int, reshaping: Reshaping | None = None, keep: Keeper = FORGETFUL
+) -> tuple[DistortionLaw, Tensor]:
     """The law, and for each cell a few draws `(cells, draws, SIZE)` of its own distortion.
 
     Draws, not the likeliest distortions: those take up part of the local noise, which the law leaves out and
@@ -131,10 +146,10 @@ def fit_distortion(cells: CellSet, seed: int, reshaping: Reshaping | None = None
         if not index:
             # A first look at a few cells says how far to search in all.
             scouts = torch.linspace(0, len(part) - 1, min(len(part), _SCOUTS)).long()
-            found = _registered(pairs[scouts], means[scouts], weights)
+            found = _registered(pairs[scouts], means[scouts], weights, keep.within("scouts"))
             scouted, weights = _refit(found, means[scouts], weights)
             means[:] = scouted.mean(0)
-        found = _registered(pairs, means, weights)
+        found = _registered(pairs, means, weights, keep.within(str(index)))
         means, refitted = _refit(found, means, weights)
         if not index:
             weights, mean = refitted, means.mean(0)
@@ -142,6 +157,6 @@ def fit_distortion(cells: CellSet, seed: int, reshaping: Reshaping | None = None
     return DistortionLaw(mean.float(), covariance_factor(weights).float().contiguous()), draws
 
 
-def _registered(pairs: _Pairs, means: Tensor, weights: Tensor) -> Evidence:
+def _registered(pairs: _Pairs, means: Tensor, weights: Tensor, keep: Keeper) -> Evidence:
     factor = covariance_factor(weights)
-    return pairs.register(_search(pairs, means, factor), means, factor, [1])[1]
+    return pairs.register(_search(pairs, means, factor, keep), means, factor, [1])[1]

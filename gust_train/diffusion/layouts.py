@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -40,6 +39,8 @@ class CoarseLayout:
 
     def enlarged(self, field: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """A coarse field on the layout's own pixels, a strip of rows at a time."""
+        import cv2  # Sampling unit cells starts faster without it.
+
         (height, width), factor = self.pixels.shape, self.factor
         for start in range(0, len(field), _STRIP):
             first = max(start - 1, 0)

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gust_train.diffusion.denoiser import UNTRIMMED, Batch, Denoiser, Trim
-from gust_train.diffusion.layers import Embedding, sinusoids
+from gust_train.diffusion.layers import Embedding, Modulation, sinusoids
 from gust_train.diffusion.samplers import probability_flow, signal_levels
 from gust_train.diffusion.settings import Architecture
-from gust_train.diffusion.unet import Modulation, UNet
+from gust_train.diffusion.unet import UNet
 from gust_train.randomness import Streams, normal_quantile
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.fields import per_cell, window_blur

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import torch
 from pydantic import TypeAdapter
-from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
@@ -77,7 +76,7 @@ class DiffusionModel(Model):
         layout, chances = self._coarse(design, 0), np.empty(design.shape, np.float32)
         (field,) = blended(partial(self._log_odds, self.denoiser, layout), 1, layout.shape)
         for rows, strip in layout.enlarged(field):
-            chances[rows] = expit(strip)
+            chances[rows] = torch.from_numpy(strip).sigmoid().numpy()
         return chances
 
     def _coarse(self, layouts: CellSet, index: int) -> CoarseLayout:

@@ -1,26 +1,37 @@
 """Optimizers, and the learning rate at each step."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from gust_train.devices import mixed_precision
 from gust_train.diffusion.settings import CODES, Schedule
 
 
-def orthogonalized(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values brought near 1, by the Newton-Schulz iteration of Muon."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalized(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
-    with mixed_precision(matrix.device):
-        for _ in range(5):
-            gram = matrix @ matrix.T
-            matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
-    return matrix
+def orthogonalized(matrices: Tensor) -> Tensor:
+    """A stack of matrices with their singular values brought near 1, by the Newton-Schulz iteration of Muon.
+
+    Each round multiplies a matrix by a polynomial of its small Gram matrix, so the rounds are run on that alone.
+    """
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalized(matrices.mT).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+
+    def polynomial(gram: Tensor) -> Tensor:
+        values = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        values.diagonal(dim1=1, dim2=2).add_(3.4445)
+        return values
+
+    gram = matrices @ matrices.mT
+    product = factor = polynomial(gram)
+    for _ in range(4):
+        gram = factor @ gram @ factor
+        factor = polynomial(gram)
+        product = factor @ product
+    return product @ matrices
 
 
 class Muon(torch.optim.Optimizer):
@@ -35,14 +46,24 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            alike = defaultdict(list)
             for weight in (weight for weight in group["params"] if weight.grad is not None):
-                velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
-                velocity.lerp_(weight.grad, 1 - group["momentum"])
-                direction = weight.grad.lerp(velocity, group["momentum"]).permute(0, 2, 3, 1)
-                update = orthogonalized(direction.flatten(1))
-                size = 0.2 * math.sqrt(max(update.shape))
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.reshape(direction.shape).permute(0, 3, 1, 2), alpha=group["lr"] * size)
+                alike[weight.shape].append(weight)
+            for weights in alike.values():
+                directions = torch.stack([self._direction(weight, group["momentum"]) for weight in weights])
+                updates = orthogonalized(directions.flatten(2))
+                size = 0.2 * math.sqrt(max(updates.shape[1:]))
+                for weight, update in zip(weights, updates.reshape(directions.shape), strict=True):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                    weight.sub_(update.permute(0, 3, 1, 2), alpha=group["lr"] * size)
+
+    def _direction(self, weight: Tensor, momentum: float) -> Tensor:
+        """Nesterov's, with the inputs last, as they lie in memory."""
+        assert weight.grad is not None
+        if "velocity" not in self.state[weight]:
+            self.state[weight]["velocity"] = torch.zeros_like(weight)
+        velocity = self.state[weight]["velocity"].lerp_(weight.grad, 1 - momentum)
+        return weight.grad.lerp(velocity, momentum).permute(0, 2, 3, 1)
 
 
 def build_optimizers(trained: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:

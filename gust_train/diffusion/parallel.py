@@ -22,7 +22,6 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from gust_train.devices import mixed_precision
 from gust_train.diffusion.batches import BatchSource
 from gust_train.diffusion.denoiser import Batch, Denoiser
 from gust_train.diffusion.settings import Schedule
@@ -75,10 +74,7 @@ class _Rank(Trainer):
         self._first, self._last = (schedule.batch * each // self._ranks for each in (rank, rank + 1))
 
     def _backward(self, streams: Streams) -> Tensor:
-        own, whole = streams[self._first : self._last], self.schedule.batch
-        batch = replace(self.source(own.fork("batch")), place=(self._first, whole))
-        with mixed_precision(self.device):
-            loss = self._shared(batch, own.fork("loss")) * (len(own) / whole)
+        loss = self._loss_of_share(self._shared, streams, self._first, self._last)
         # DDP takes the mean over ranks, and their shares may differ in size.
         with warnings.catch_warnings():
             # It says so of 1 × 1 kernels, whose two layouts are the same bytes.

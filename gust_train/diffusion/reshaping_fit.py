@@ -1,10 +1,13 @@
 """Fitting a reshaping to how often each pixel of each design came out solid."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from gust_train.diffusion.distortion import distorted
+from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.diffusion.probit_regression import UNITS, ProbitRegression
 from gust_train.diffusion.reshaping import Reshaping
 from gust_train.diffusion.surroundings import SIZE, slopes, surroundings
@@ -12,6 +15,7 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.fields import gradient
+from gust_train.threads import side_by_side
 
 # Fits from several starts and samples of pixels are averaged. They differ most where the cells say least.
 _MEMBERS, _PIXELS = 3, 6000
@@ -23,7 +27,7 @@ _LUCK = 0.9
 _SCATTER_RANGE = (0.02, 2.0)
 
 
-def fit_reshaping(cells: CellSet, distortions: Tensor | None, seed: int) -> Reshaping:
+def fit_reshaping(cells: CellSet, distortions: Tensor | None, seed: int, keep: Keeper = FORGETFUL) -> Reshaping:
     """With `distortions` `(cells, size)`, each cell is first carried back onto its design."""
     designs = Canvas.around(cells.nominal, torch.device("cpu"))
     field = designs.window(designs.field)
@@ -38,14 +42,18 @@ def fit_reshaping(cells: CellSet, distortions: Tensor | None, seed: int) -> Resh
     # Design by design, so that the features of all pixels are never held at once.
     wanted = samples.any(0)
     features = torch.cat([surroundings(own[None])[0][kept] for own, kept in zip(field, wanted, strict=True)])
-    members = []
-    for chosen, start in zip(samples, streams.normal("start", SIZE, UNITS), strict=True):
+    starts = 0.3 * streams.normal("start", SIZE, UNITS)
+
+    def member(index: int) -> Tensor:
+        chosen = samples[index]
         nuisances = torch.cat([luck.diag()[chosen.nonzero()[:, 0]], affine[chosen]], dim=1)
         regression = ProbitRegression(
             features[chosen[wanted]], nuisances, len(field), shares[chosen], (counts / odds)[chosen]
         )
-        members.append(regression.solve(0.3 * start))
-    unscaled = averaged(members)
+        return torch.cat([each.flatten() for each in regression.solve(starts[index])])
+
+    members = side_by_side(lambda index: keep(str(index), partial(member, index)), range(_MEMBERS))
+    unscaled = averaged([(own[: SIZE * UNITS].view(SIZE, UNITS), own[SIZE * UNITS :].view(-1, 2)) for own in members])
     return Reshaping(unscaled.hidden, unscaled.readout, scatter_of(unscaled.probits(field)))
 
 

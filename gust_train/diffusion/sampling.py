@@ -9,24 +9,32 @@ from torch import Tensor
 from gust_train.devices import mixed_precision
 from gust_train.diffusion.denoiser import Denoiser, Trim
 from gust_train.diffusion.specks import Specks
+from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
+from gust_train.threads import side_by_side
 
 # On a CPU, batches that stay in the cache are fastest.
-_BATCH_PIXELS = {"cpu": 1 << 17}
+_BATCH_PIXELS = {"cpu": 12 * 64**2}
 # A prime, so that specks above one another draw different lots.
 _LOTS = 251
 
 
-@torch.inference_mode()
 def sample_cells(denoiser: Denoiser, designs: Canvas, streams: Streams, evaluations: int, trim: Trim) -> Tensor:
+    keep_freed_memory()
     device = designs.field.device
     size = max(_BATCH_PIXELS.get(device.type, 1 << 22) // math.prod(designs.shape), 1)
-    designs = designs.holding(designs.field + trim.offset)
-    with mixed_precision(device):
-        parts = (slice(start, start + size) for start in range(0, len(streams), size))
-        cells = torch.cat([denoiser.sample(designs[part], streams[part], evaluations, trim=trim) for part in parts])
-    return thin_specks(cells, designs.cells(), streams, trim)
+
+    @torch.inference_mode()
+    def batch(start: int) -> Tensor:
+        part = slice(start, start + size)
+        grown = designs.holding(designs.field[part] + trim.offset)
+        with mixed_precision(device):
+            cells = denoiser.sample(grown, streams[part], evaluations, trim=trim)
+        return thin_specks(cells, grown.cells(), streams[part], trim)
+
+    starts = range(0, len(streams), size)
+    return torch.cat(side_by_side(batch, starts) if device.type == "cpu" else [batch(start) for start in starts])
 
 
 def thin_specks(cells: Tensor, sketches: Tensor, streams: Streams, trim: Trim) -> Tensor:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 LARGEST = (1, 3, 8, 20)
 """The pixels of the largest speck in each class of size."""
 KINDS = 2 * len(LARGEST)
 """The classes of solid specks, then those of void ones."""
-_WITHIN_A_CELL = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
+_WITHIN_A_CELL = np.pad([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], ((1, 1), (0, 0), (0, 0)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Specks:
 
 def _pieces(phase: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flat labels, and each label's pixels. Label 0, the other phase, counts as large."""
-    labels = ndimage.label(phase, _WITHIN_A_CELL)[0].ravel()
+    labels = scipy.ndimage.label(phase, _WITHIN_A_CELL)[0].ravel()
     sizes = np.bincount(labels)
     sizes[0] = np.iinfo(sizes.dtype).max
     return labels, sizes

@@ -1,23 +1,39 @@
 """The state of one training run, and the step that advances it."""
 
 import copy
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
 import torch
 from torch import Tensor
 
-from gust_train.devices import mixed_precision
+from gust_train.devices import can_compile, mixed_precision
 from gust_train.diffusion.batches import BatchSource
-from gust_train.diffusion.denoiser import Denoiser
+from gust_train.diffusion.denoiser import Batch, Denoiser
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.diffusion.optimizers import build_optimizers, rate_factor
 from gust_train.diffusion.settings import CODES, Schedule
+from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
+from gust_train.threads import side_by_side
+
+# With fewer cells a thread spends more time on the weights than on them.
+_LEAST_SHARE = 4
+# Compiling takes about a minute, which only a long training wins back.
+_LEAST_STEPS_TO_COMPILE = 2000
+
+
+def _laid_out_as(weight: Tensor, values: Tensor) -> Tensor:
+    """Fused Adam walks memory in order, so gradients and moments must lie as the weight does."""
+    return torch.empty_like(weight).copy_(values)
 
 
 class Trainer:
     """Works on copies of the denoiser. All randomness follows from the seed and the step, so none is stored."""
 
     def __init__(self, start: Denoiser, source: BatchSource, schedule: Schedule) -> None:
+        keep_freed_memory()
         self.source, self.schedule, self.step = source, schedule, 0
         self.current, self.averaged = copy.deepcopy(start), copy.deepcopy(start).requires_grad_(False)
         freeze = parse_freeze(schedule.freeze, start.architecture)
@@ -25,6 +41,8 @@ class Trainer:
         self.trained = {name: weight for name, weight in self.current.named_parameters() if not freeze.holds(name)}
         self.optimizers = build_optimizers(self.trained, schedule)
         self.device = next(start.parameters()).device
+        if schedule.steps >= _LEAST_STEPS_TO_COMPILE and can_compile(self.device):
+            self.current.compile()
 
     def advance(self) -> dict[str, float]:
         """Take one step, and return its loss and learning rate."""
@@ -48,11 +66,27 @@ class Trainer:
 
     def _backward(self, streams: Streams) -> Tensor:
         """The loss of the batch that has these streams. Its gradient is left on the weights."""
-        batch = self.source(streams.fork("batch"))
-        with mixed_precision(self.device):
-            loss = self.current.loss(batch, streams.fork("loss"))
-        loss.backward()
+        weights = [weight for weight in self.trained.values() if weight.requires_grad]
+
+        def share(ends: tuple[int, int]) -> tuple[Tensor, ...]:
+            loss = self._loss_of_share(self.current.loss, streams, *ends)
+            return loss.detach(), *torch.autograd.grad(loss, weights, allow_unused=True)
+
+        count = max(min(torch.get_num_threads(), len(streams) // _LEAST_SHARE), 1) if self.device.type == "cpu" else 1
+        shares = side_by_side(share, list(pairwise(len(streams) * each // count for each in range(count + 1))))
+        loss, *slopes = (first if first is None else sum(rest, first) for first, *rest in zip(*shares, strict=True))
+        for weight, slope in zip(weights, slopes, strict=True):
+            weight.grad = None if slope is None else _laid_out_as(weight, slope)
         return loss
+
+    def _loss_of_share(
+        self, loss: Callable[[Batch, Streams], Tensor], streams: Streams, first: int, last: int
+    ) -> Tensor:
+        """What these cells add to the loss of the batch. How a batch is shared out changes only rounding."""
+        own = streams[first:last]
+        batch = replace(self.source(own.fork("batch")), place=(first, len(streams)))
+        with mixed_precision(self.device):
+            return loss(batch, own.fork("loss")) * (len(own) / len(streams))
 
     @torch.no_grad()
     def _average(self) -> None:
@@ -81,8 +115,7 @@ class Trainer:
         self.averaged.load_state_dict(under("averaged/"))
         owners = {weight: each for each in self.optimizers for group in each.param_groups for weight in group["params"]}
         for name, weight in self.trained.items():
-            # Fused Adam walks memory in order, so its moments must be laid out as the weight is.
             owners[weight].state[weight] = {
-                key: torch.empty_like(weight).copy_(value) if value.ndim else value.to(self.device, copy=True)
+                key: _laid_out_as(weight, value) if value.ndim else value.to(self.device, copy=True)
                 for key, value in under(f"optimizer/{name}/").items()
             }

@@ -27,9 +27,10 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
         losses = state[_UNREPORTED].tolist() if _UNREPORTED in state else []
     steps = trainer.schedule.steps
     curves = [point for point in run.record["curves"] if point["step"] <= trainer.step]
-    run.update(steps=steps, curves=curves)
+    run.update(steps=steps, curves=list(curves))
     saved = time.monotonic()
     while trainer.step < steps:
+        began = time.monotonic()
         metrics = trainer.advance()
         losses.append(metrics["loss"])
         if _is_due(trainer.step, steps, _CURVE_POINTS):
@@ -37,10 +38,11 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
             losses = []
         if _is_due(trainer.step, steps, min(_PICTURES, 1 + steps // 100)):
             run.save_picture(trainer.step, _picture(trainer))
-        if trainer.step == steps or time.monotonic() - saved >= CHECKPOINT_SECONDS:
-            # The record goes first: points beyond the checkpoint can be dropped, missing ones cannot be made up.
-            run.update(curves=curves)
-            run.save_checkpoint(trainer.state() | {_UNREPORTED: torch.tensor(losses, dtype=torch.float64)})
+        # Where steps take seconds, waiting for one more would put too much work at stake.
+        next_ends = time.monotonic() + (time.monotonic() - began)
+        if trainer.step == steps or next_ends - saved >= CHECKPOINT_SECONDS:
+            state = trainer.state() | {_UNREPORTED: torch.tensor(losses, dtype=torch.float64)}
+            run.save_checkpoint(state, curves=list(curves))
             saved = time.monotonic()
         progress(task, trainer.step, steps)
     return trainer.averaged

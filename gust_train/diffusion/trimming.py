@@ -5,7 +5,9 @@ evaluations and thinning the specks undo that. And a bias of a hundredth of a pi
 already shows in stiffness.
 """
 
+import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,13 +16,16 @@ from torch import Tensor
 from gust_train.diffusion.batches import StoredCells
 from gust_train.diffusion.denoiser import UNTRIMMED, Denoiser, Trim
 from gust_train.diffusion.gross_defects import next_boldness
+from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.diffusion.sampling import sample_cells, thin_specks
 from gust_train.diffusion.specks import Specks
 from gust_train.randomness import Streams
+from gust_train.synthesis.canvas import Canvas
 from gust_train.synthesis.fields import window_blur
 
 _FIRST_SOFTNESSES, _SOFTNESS_RANGE, _MOST_OFFSET = (1.0, 0.5), (0.2, 1.25), 0.25
 _PIXELS_FOR_ROUGHNESS, _PIXELS_FOR_AREA, _PIXELS_FOR_DEFECTS = (cells * 64**2 for cells in (128, 768, 1536))
+_PIXELS_KEPT_AT_ONCE = 384 * 64**2
 
 
 def _edge_length(cells: Tensor) -> Tensor:
@@ -33,7 +38,20 @@ def _sums(cells: Tensor) -> Tensor:
     return torch.stack([_edge_length(cells) - _edge_length(smooth), cells.sum()]).cpu()
 
 
-def fit_trim(denoiser: Denoiser, source: StoredCells, evaluations: int, seed: int) -> Trim:
+def _sampled(
+    denoiser: Denoiser, designs: Canvas, streams: Streams, evaluations: int, trim: Trim, keep: Keeper
+) -> Tensor:
+    size = max(_PIXELS_KEPT_AT_ONCE // math.prod(designs.shape), 1)
+    parts = {str(start): slice(start, start + size) for start in range(0, len(streams), size)}
+    return torch.cat(
+        [
+            keep(name, partial(sample_cells, denoiser, designs[part], streams[part], evaluations, trim))
+            for name, part in parts.items()
+        ]
+    ).to(designs.field.device)
+
+
+def fit_trim(denoiser: Denoiser, source: StoredCells, evaluations: int, seed: int, keep: Keeper = FORGETFUL) -> Trim:
     """Each sample is drawn under its real cell's own distortion, so that most of their scatter cancels."""
     cell_pixels, stored = source.cells[0].numel(), len(source.cells)
 
@@ -44,7 +62,7 @@ def fit_trim(denoiser: Denoiser, source: StoredCells, evaluations: int, seed: in
         streams = Streams.named([f"trim {seed}"], numbers.device).at(numbers)
         batch = source.batch(numbers * stored // count, streams)
         trim = Trim(round(1 / softness, 3), start.offset, boldness=start.boldness)
-        sampled = sample_cells(denoiser, batch.designs, streams, evaluations, trim)
+        sampled = _sampled(denoiser, batch.designs, streams, evaluations, trim, keep.within(f"{len(tried)}-{pixels}"))
         sampled, real, sketches = (batch.trusted(each) for each in (sampled, batch.cells, batch.designs.cells()))
         made, wanted = (Specks.of(each.cpu().numpy(), sketches.cpu().numpy()).counts() for each in (sampled, real))
         trim = replace(trim, kept_specks=tuple(np.minimum((wanted + 0.5) / (made + 0.5), 1).round(3).tolist()))

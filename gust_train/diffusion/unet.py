@@ -7,10 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gust_train.diffusion.layers import Attention, Conv, PixelNorm, Spade
+from gust_train.diffusion.layers import Attention, Conv, Modulation, PixelNorm, Spade, modulated
 from gust_train.diffusion.settings import Architecture
-
-Modulation = tuple[Tensor, Tensor]
 
 
 class Block(nn.Module):
@@ -28,12 +26,11 @@ class Block(nn.Module):
         self.attention = Attention(width) if attends else nn.Identity()
 
     def forward(self, features: Tensor, embedding: Tensor, modulation: Modulation | None) -> Tensor:
-        inner = self.inner_norm(self.first(functional.silu(self.norm(features))))
-        scale, shift = self.embedding(embedding)[:, :, None, None].chunk(2, dim=1)
-        inner = torch.addcmul(shift, inner, 1 + scale)
-        if modulation is not None:
-            inner = torch.addcmul(modulation[1], inner, modulation[0])
-        return self.attention(features + self.second(functional.silu(inner)))
+        scale, shift = self.embedding(embedding).chunk(2, dim=1)
+        inner = modulated(
+            self.first(self.norm(features), activates=True), self.inner_norm, 1 + scale, shift, modulation
+        )
+        return self.attention(self.second(inner, added=features))
 
 
 class UNet(nn.Module):
@@ -57,7 +54,7 @@ class UNet(nn.Module):
         )
         pairs = list(pairwise(widths))
         self.shrink = nn.ModuleList(Conv(fine, coarse, 2, stride=2) for fine, coarse in pairs)
-        self.enlarge = nn.ModuleList(Conv(coarse, 4 * fine, 1) for fine, coarse in pairs)
+        self.enlarge = nn.ModuleList(Conv(coarse, fine, 1, unfold=2) for fine, coarse in pairs)
         deepest = widths[-1]
         self.bottleneck = nn.Sequential(
             Conv(deepest, deepest // 2, 1), nn.SiLU(), Conv(deepest // 2, deepest, 1, zero=True)
@@ -85,6 +82,6 @@ class UNet(nn.Module):
         features = features + self.bottleneck(features)
         for level in reversed(range(levels)):
             if level < levels - 1:
-                features = scales[level] + functional.pixel_shuffle(self.enlarge[level](features), 2)
+                features = self.enlarge[level](features, added=scales[level])
             scales[level] = features = self.up[level](features, embedding, given[levels + level])
         return functional.pixel_shuffle(self.head(features).float().contiguous(), self.fold), scales

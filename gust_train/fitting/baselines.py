@@ -50,7 +50,7 @@ def baseline(
         raise InputError(f"--steps and --minutes do not apply to the {kind} baseline. Leave them out.")
     data = TrainingSet.of(cells, None, resolution)
     held_out, fit = split(data.cells, folds), partial(fit_baseline, kind, seed=job.seed, device=job.device)
-    model, calibration = fit(data), calibrate(data, held_out, lambda part, _: fit(part), job.seed, job.progress)
+    model, calibration = fit(data), calibrate(data, held_out, fit, job.seed, job.progress)
     model.card = model.card.model_copy(update={"calibration": calibration})
     return model
 

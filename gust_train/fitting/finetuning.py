@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
 from numpy import ndarray
@@ -12,6 +13,7 @@ from gust_train.devices import choose_device
 from gust_train.diffusion.batches import BatchSource, in_views
 from gust_train.diffusion.denoiser import Denoiser
 from gust_train.diffusion.freezing import parse_freeze
+from gust_train.diffusion.keeping import Keeper
 from gust_train.diffusion.model import KIND, DiffusionModel
 from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.recipes import Recipe, recipe_named
@@ -21,13 +23,15 @@ from gust_train.diffusion.trainer import Trainer
 from gust_train.diffusion.training import steps_per_minute
 from gust_train.diffusion.trimming import fit_trim
 from gust_train.errors import InputError
-from gust_train.fitting.folds import DEFAULT_FOLDS, calibrate, split
+from gust_train.fitting.folds import DEFAULT_FOLDS, Comparison, calibration_from, compared, split
 from gust_train.fitting.job import Job
 from gust_train.fitting.loading import PRIOR_FOLDER, load_model
 from gust_train.fitting.training_set import TrainingSet
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ModelCard, ProcessName
 from gust_train.models.model import Model, agreed_cell_mm
+from gust_train.progress import Progress
+from gust_train.threads import side_by_side
 
 WHOLE = 0
 """The number of the training that holds no design out. Folds count from 1."""
@@ -122,14 +126,26 @@ class Fitting:
         parse_freeze(freeze, self.network.architecture)
         with ExitStack() as stack:
             run = self._open_run(stack, job, freeze, WHOLE, within)
-            model = self._trained(run, job, freeze, WHOLE)
-            # The folds train for as many steps as the model that they stand in for.
-            fold_job = replace(job, minutes=None, steps=model.card.training["steps"])
+            # The folds' records name this one, so it has to exist first.
+            run.update()
+            whole, fold_job = cache(partial(self._trained, run, job, freeze, WHOLE)), job
+            if job.minutes is not None:
+                # The folds train for as many steps as the model that they stand in for.
+                fold_job = replace(job, minutes=None, steps=whole().card.training["steps"])
 
-            def fit_fold(_: TrainingSet, number: int) -> DiffusionModel:
-                return self.fit_fold(fold_job, freeze, number, run.record["id"])
+            def training(number: int) -> list[Comparison]:
+                if number == WHOLE:
+                    whole()
+                    return []
+                model = self.fit_fold(fold_job, freeze, number, run.record["id"])
+                keep = Keeper(run, "held-out")
+                return compared(model, self.data.cells, self.folds[number - 1], job.seed, verifying(number), keep)
 
-            calibration = calibrate(self.data, self.folds, fit_fold, job.seed, job.progress)
+            def verifying(number: int) -> Progress:
+                return lambda task, *counts: job.progress(f"{task} fold {number} of {len(self.folds)}", *counts)
+
+            comparisons = side_by_side(training, range(1 + len(self.folds)))
+            model, calibration = whole(), calibration_from(self.data.cells, self.folds, comparisons)
             model.card = model.card.model_copy(update={"calibration": calibration})
             checked = model.card.verification
             names = ("distance", "crps", "below", "above") if checked else ()
@@ -167,7 +183,7 @@ class Fitting:
         sampler: dict[str, Any] = {"name": recipe.sampler, "evaluations": recipe.evaluations}
         if recipe.trims:
             if "trim" not in run.record:
-                run.update(trim=asdict(fit_trim(denoiser, source, recipe.evaluations, job.seed)))
+                run.update(trim=asdict(fit_trim(denoiser, source, recipe.evaluations, job.seed, Keeper(run, "trim"))))
             sampler["trim"] = run.record["trim"]
         card = ModelCard(
             kind=KIND,

@@ -1,9 +1,14 @@
 """Verifying a way of fitting on designs that are kept from it, and calibrating its intervals."""
 
 from collections.abc import Callable, Collection
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
+from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.errors import InputError
 from gust_train.evaluation.estimates import over_designs
 from gust_train.evaluation.intervals import UNVERIFIED_ERROR, ErrorFit, HeldOut, fit_errors
@@ -25,6 +30,13 @@ _MOST_DESIGNS, _MOST_CELLS = 48, 256
 _SCORED = [PROPERTIES.index(name) for name in COMPONENTS]
 
 
+class Comparison(NamedTuple):
+    """One held-out design, under both ways of joining a cell's edges."""
+
+    matched: HeldOut
+    periodic: HeldOut
+
+
 def split(cells: CellSet, folds: int, seen: Collection[str] = ()) -> list[np.ndarray]:
     """The designs to hold out in each fold; no folds if too few are new to the model that training starts from."""
     if folds < 0 or folds == 1:
@@ -37,23 +49,44 @@ def split(cells: CellSet, folds: int, seen: Collection[str] = ()) -> list[np.nda
     return [ordered[fold::folds] for fold in range(min(folds, len(ordered)))]
 
 
+def compared(
+    model: Model, cells: CellSet, designs: np.ndarray, seed: int, progress: Progress, keep: Keeper = FORGETFUL
+) -> list[Comparison]:
+    """The model's samples of these designs, beside their true cells."""
+
+    def properties(index: int) -> torch.Tensor:
+        sampled = model.sample(cells.select(index), SAMPLES, seed=seed).fabricated
+        both = np.concatenate([sampled, cells.cells_of(index)[:_MOST_CELLS]])
+        tables = map(cell_properties, (match_edges(both, cells.nominal[index]), both))
+        return torch.from_numpy(np.array([[table[name] for name in PROPERTIES] for table in tables]))
+
+    comparisons: list[Comparison] = []
+    for index in designs:
+        nominal = design_properties(cells.nominal[index])
+        matched, periodic = (
+            HeldOut(nominal, *(dict(zip(PROPERTIES, part, strict=True)) for part in np.hsplit(table, [SAMPLES])))
+            for table in keep(str(index), partial(properties, index)).numpy()
+        )
+        comparisons.append(Comparison(matched, periodic))
+        progress("Verifying", len(comparisons), len(designs))
+    return comparisons
+
+
 def calibrate(
-    data: TrainingSet, folds: list[np.ndarray], fit: Callable[[TrainingSet, int], Model], seed: int, progress: Progress
+    data: TrainingSet, folds: list[np.ndarray], fit: Callable[[TrainingSet], Model], seed: int, progress: Progress
 ) -> Calibration | None:
-    """`fit` trains on all but a fold, given the fold's number. Tiles have no stiffness, and so no calibration."""
-    cells = data.cells
+    """`fit` trains on all but a fold."""
+    comparisons = [compared(fit(data.without(designs)), data.cells, designs, seed, progress) for designs in folds]
+    return calibration_from(data.cells, folds, comparisons)
+
+
+def calibration_from(
+    cells: CellSet, folds: list[np.ndarray], comparisons: list[list[Comparison]]
+) -> Calibration | None:
+    """Tiles have no stiffness, and so no calibration."""
     if not cells.periodic:
         return None
-    matched, periodic = [], []
-    for number, designs in enumerate(folds, 1):
-        model = fit(data.without(designs), number)
-        for index in designs:
-            design, true = cells.nominal[index], cells.cells_of(index)[:_MOST_CELLS]
-            sampled = model.sample(cells.select(index), SAMPLES, seed=seed).fabricated
-            nominal = design_properties(design)
-            matched.append(HeldOut(nominal, *(cell_properties(match_edges(each, design)) for each in (sampled, true))))
-            periodic.append(HeldOut(nominal, cell_properties(sampled), cell_properties(true)))
-            progress("Verifying", len(matched), sum(map(len, folds)))
+    matched, periodic = [each.matched for each in chain(*comparisons)], [each.periodic for each in chain(*comparisons)]
     errors, verification, held_out = dict.fromkeys(PROPERTIES, UNVERIFIED_ERROR), None, b""
     if folds:
         fitted = fit_errors(matched)

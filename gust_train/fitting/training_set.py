@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from gust_train.diffusion.batches import StoredCells, StoredCrops
+from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.diffusion.recipes import Recipe
 from gust_train.diffusion.run import Run
 from gust_train.diffusion.settings import Architecture
@@ -86,16 +87,18 @@ class TrainingSet:
     def has_sketches(self, recipe: Recipe) -> bool:
         return recipe.sketches
 
-    def fit_sketch(self, seed: int) -> dict[str, torch.Tensor]:
+    def fit_sketch(self, seed: int, keep: Keeper = FORGETFUL) -> dict[str, torch.Tensor]:
         """The law's tensors, and under "draws" each unit cell's own distortions."""
         if self.layout:
             return fit_tile_sketch(self.cells, self.layout.factor, seed).tensors()
-        law, draws = fit_sketch(self.cells, seed)
+        law, draws = fit_sketch(self.cells, seed, keep)
         return law.tensors() | {"draws": draws}
 
     def source(self, recipe: Recipe, run: Run, seed: int, device: torch.device) -> tuple[StoredCells, SketchLaw | None]:
         """Batches, and the law of the sketches in them, if the recipe has one."""
-        fit = (self.sketch or run.once("sketch", lambda: self.fit_sketch(seed))) if self.has_sketches(recipe) else {}
+        fit = {}
+        if recipe.sketches:
+            fit = self.sketch or run.once("sketch", lambda: self.fit_sketch(seed, Keeper(run, "sketch")))
         law = SketchLaw.restore(fit) if fit else None
         if self.layout:
             factor, reshaping = self.layout.factor, law.reshaping if law else None

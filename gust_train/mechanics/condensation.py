@@ -17,10 +17,10 @@ from gust_train.mechanics.fronts import (
     cleared_front,
     eliminate,
 )
-from gust_train.native.compiling import entry_point, kernel
-from gust_train.native.vectors import pointer_to
 from gust_train.mechanics.separators import STRAIN_NODES, UNCLAIMED, claim_cut, claim_leaf, inherit
 from gust_train.mechanics.substitution import kept_factor, substitute
+from gust_train.native.compiling import entry_point, kernel
+from gust_train.native.vectors import pointer_to
 
 LEAF_PIXELS = 20
 # A cut takes at least a quarter off one of two sides, and 4096 * 0.75**29 < 1.

@@ -1,10 +1,14 @@
 """Matching the opposite edges of a window on a lattice, so that periodic homogenization cuts no strut."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy import fft
 
+from gust_train.cores import available_cores
 from gust_train.errors import InputError
 from gust_train.geometry.distance import signed_distance
+from gust_train.mechanics.outline import design_outline
 from gust_train.mechanics.seams import close_seams
 from gust_train.mechanics.warp import fit_warps
 
@@ -36,16 +40,22 @@ def match_edges(cells: np.ndarray, design: np.ndarray) -> np.ndarray:
         )
     if not len(matched) or design.all() or not design.any():
         return matched
-    field = signed_distance(design)
+    field, outline = signed_distance(design), design_outline(design)
     size = max(1, _PIXELS_PER_BATCH // design.size)
-    batches = [matched[start : start + size] for start in range(0, len(matched), size)]
-    shifts, misfits = map(np.concatenate, zip(*(_best_rolls(batch, field) for batch in batches), strict=True))
-    sound = np.concatenate([_only_damaged(batch, field) | _visibly_joined(batch, design) for batch in batches])
-    (suspect,) = np.nonzero((misfits > _NO_MISFIT) & ~sound)
-    windows = matched[suspect]
-    warps = fit_warps(windows, design, shifts[suspect])
-    mismatched = warps.evidence > _LEAST_EVIDENCE
-    matched[suspect[mismatched]] = close_seams(windows, warps, field)[mismatched]
+
+    def match_batch(start: int) -> None:
+        batch = matched[start : start + size]
+        shifts, misfits = _best_rolls(batch, field)
+        sound = _only_damaged(batch, field) | _visibly_joined(batch, design)
+        (suspect,) = np.nonzero((misfits > _NO_MISFIT) & ~sound)
+        windows = batch[suspect]
+        warps = fit_warps(windows, outline, shifts[suspect])
+        mismatched = warps.evidence > _LEAST_EVIDENCE
+        batch[suspect[mismatched]] = close_seams(windows, warps, field)[mismatched]
+
+    with ThreadPoolExecutor(available_cores()) as pool:
+        for _ in pool.map(match_batch, range(0, len(matched), size)):
+            pass
     return matched
 
 

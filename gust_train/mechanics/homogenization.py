@@ -26,7 +26,7 @@ def stiffness(cells: np.ndarray, material: Material = DEFAULT_MATERIAL, *, threa
     `threads` defaults to every core, and does not change the result.
     """
     cells = np.asarray(cells)
-    _check_shape(cells)
+    check_shape(cells)
     count, height, width = cells.shape
     solid = material.stiffness()
     unit = solid[0, 0]
@@ -62,7 +62,7 @@ def without_roundoff(matrices: np.ndarray, floor: float) -> np.ndarray:
     return np.where(loaded[:, :, None] & loaded[:, None, :] & (np.abs(matrices) > floor), matrices, 0.0)
 
 
-def _check_shape(cells: np.ndarray) -> None:
+def check_shape(cells: np.ndarray) -> None:
     if cells.ndim != 3 or 0 in cells.shape[1:]:
         raise InputError(
             f"The cells have shape {cells.shape}. Give a stack shaped (cells, rows, columns), at least one "

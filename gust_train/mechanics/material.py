@@ -1,6 +1,5 @@
 """The solid that cells are made of."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,9 +25,9 @@ class Material:
             raise InputError(
                 f"The plane is {self.plane!r}. Use 'stress' for a thin sheet or 'strain' for an extrusion."
             )
-        if not (math.isfinite(self.youngs) and self.youngs > 0):
+        if not 1e-30 <= self.youngs <= 1e30:
             raise InputError(
-                f"Young's modulus is {self.youngs}. Give a positive, finite number in any unit, "
+                f"Young's modulus is {self.youngs}. Give a positive number from 1e-30 to 1e30 in any unit, "
                 "or 1 for stiffness relative to the solid's."
             )
         if not -1 < self.poisson <= 0.5:

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from gust_train.native.compiling import entry_point, kernel
 from gust_train.mechanics.warp import Warps, between_knots
+from gust_train.native.compiling import entry_point, kernel
 
 
 def close_seams(cells: np.ndarray, warps: Warps, field: np.ndarray) -> np.ndarray:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gust_train.cores import available_cores
 from gust_train.mechanics.condensation import condense
 from gust_train.mechanics.element import CORNERS, element_matrix
-from gust_train.cores import available_cores
 from gust_train.mechanics.homogenization import roundoff, without_roundoff
 from gust_train.mechanics.material import Material
-from gust_train.native.compiling import entry_point
 from gust_train.mechanics.properties import ENTRIES, properties_of
+from gust_train.native.compiling import entry_point
 
 _ENTRIES = np.array(list(ENTRIES.values()))
 

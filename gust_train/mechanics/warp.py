@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gust_train.mechanics.fronts import TILE_ROWS, Front, eliminate
+from gust_train.mechanics.outline import Outline, trace
 from gust_train.native.compiling import entry_point, kernel
 from gust_train.native.vectors import LANES, pointer_to
-from gust_train.mechanics.outline import Outline, design_outline, trace
 
 KNOTS = 5
 # The unknowns are each knot's move down and right, then the growth of level and of upright edges.
@@ -37,16 +37,16 @@ class Warps(NamedTuple):
     evidence: np.ndarray  # (n,): the chi-square by which the best periodic warp fits worse
 
 
-def fit_warps(cells: np.ndarray, design: np.ndarray, shifts: np.ndarray) -> Warps:
-    """Register (n, H, W) contiguous uint8 cells to their design, starting from (n, 2) uniform moves."""
+def fit_warps(cells: np.ndarray, outline: Outline, shifts: np.ndarray) -> Warps:
+    """Register (n, H, W) contiguous uint8 cells to their design's outline, starting from (n, 2) uniform moves."""
     knots = np.indices((KNOTS, KNOTS)).reshape(2, -1).T * _SIDE / (KNOTS - 1)
     squares = ((knots[:, None] - knots) ** 2).sum(axis=2)
     # The constant leaves a shift free, and the diagonal allows for what is finer than the knots.
     covariance = np.exp(-squares / (2 * _CORRELATION_LENGTH**2)) + 4 + 0.005 * np.eye(len(knots))
     move_precision = np.kron(np.linalg.inv(covariance), np.eye(2))
-    scale = max(1.0, max(design.shape) / _SIDE)
+    scale = max(1.0, max(cells.shape[1:]) / _SIDE)
     unknowns = np.zeros((len(cells), _UNKNOWNS))
-    evidence = _fit(cells, design_outline(design), shifts.astype(float), move_precision, scale, unknowns)
+    evidence = _fit(cells, outline, shifts.astype(float), move_precision, scale, unknowns)
     moves = unknowns[:, :_MOVES].reshape(-1, KNOTS, KNOTS, 2) + shifts[:, None, None]
     return Warps(moves, unknowns[:, _MOVES:].mean(axis=1), evidence)
 

@@ -1,6 +1,7 @@
 """A model: anything that draws cells for a design."""
 
 import hashlib
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -19,8 +20,10 @@ from gust_train.models.folder import OUTPUT_KIND, write_model
 from gust_train.outputs import replacing_folder
 from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
+from gust_train.threads import one_ahead
 
-_CHUNK_PIXELS = 1 << 20
+# A few seconds of work on a CPU, and enough to fill a GPU.
+_CHUNK_PIXELS = {"cpu": 288 * 64**2}
 
 
 def agreed_cell_mm(model: float | None, designs: float | None, option: float | None) -> float | None:
@@ -56,7 +59,9 @@ class Model(ABC):
     def version(self) -> str:
         """A hash of all that decides the samples."""
         deciding = {"kind", "architecture", "sampler", *(["layout"] if self.card.layout else [])}
-        digest = hashlib.sha256(self.card.model_dump_json(include=deciding).encode())
+        digest = hashlib.sha256(
+            json.dumps(self.card.model_dump(mode="json", include=deciding), sort_keys=True).encode()
+        )
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode() + tensor.cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -82,12 +87,17 @@ class Model(ABC):
         """
         if count < 1:
             raise InputError(f"Asked for {count} cells a design. Give -n as 1 or more.")
-        total, size = count * len(designs.nominal), max(_CHUNK_PIXELS // math.prod(designs.shape), 1)
-        for start in range(0, total, size):
+        total = count * len(designs.nominal)
+        size = max(_CHUNK_PIXELS.get(self.device.type, 1 << 22) // math.prod(designs.shape), 1)
+
+        def chunk(start: int) -> np.ndarray:
             design, number = np.divmod(np.arange(start, min(start + size, total)), count)
             own, within = designs.select(np.unique(design)), design - design[0]
             streams = Streams.named(own.design_hashes(), self.device).fork("sample", seed)[torch.from_numpy(within)]
-            yield self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
+            return self.draw(own, within, streams.at(torch.from_numpy(number).to(self.device)))
+
+        # So a GPU draws the next cells while the cores homogenize these.
+        return one_ahead(chunk, range(0, total, size))
 
     def sample(
         self,

@@ -17,8 +17,9 @@ from numba.core.codegen import get_host_cpu_features
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 _FEATURES = getattr(config, "CPU_FEATURES", None)
-# Doubles in a vector, which holds twice as many singles. Wider than the registers would be correct, but would spill them.
+# Doubles in a vector. Wider than the registers would be correct, but would spill them.
 LANES = 8 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 4
+SINGLES = 2 * LANES
 
 
 class Vector(types.Type):
@@ -51,7 +52,9 @@ def pointer_to(_: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         is_array = isinstance(array, types.Array)
-        return builder.gep(context.make_array(array)(context, builder, args[0]).data if is_array else args[0], [args[1]])
+        return builder.gep(
+            context.make_array(array)(context, builder, args[0]).data if is_array else args[0], [args[1]]
+        )
 
     return types.CPointer(array.dtype)(array, types.intp), emit
 
@@ -99,6 +102,55 @@ def add_pair(_: Any, target: Any, target_index: Any, source: Any, source_index: 
         builder.store(builder.fadd(builder.load(to, align=4), builder.load(of, align=4)), to, align=4)
 
     return types.void(target, types.intp, source, types.intp), emit
+
+
+@intrinsic
+def clamped(_: Any, vector: Any, limit: Any) -> Any:
+    """Each lane brought to between `-limit` and `limit`."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        value, highest = args[0], vector.holding(context, builder, args[1], limit)
+        for bound, beyond in ((highest, ">"), (builder.fneg(highest), "<")):
+            value = builder.select(builder.fcmp_ordered(beyond, value, bound), bound, value)
+        return value
+
+    return vector(vector, limit), emit
+
+
+@intrinsic
+def exponent_bits(_: Any, vector: Any) -> Any:
+    """The singles whose exponents are the last bits of these, and whose mantissas are zero."""
+    whole = ir.VectorType(cgutils.int32_t, vector.lanes)
+
+    def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.bitcast(args[0], whole), whole(23)), vector.llvm)
+
+    return vector(vector), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, in every lane."""
+
+    def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+        value, order = args[0], ir.VectorType(cgutils.int32_t, vector.lanes)
+        for bit in range(vector.lanes.bit_length() - 1):
+            partners = order([lane ^ 1 << bit for lane in range(vector.lanes)])
+            value = builder.fadd(value, builder.shuffle_vector(value, value, partners))
+        return value
+
+    return vector(vector), emit
+
+
+@intrinsic
+def root(_: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+        name, kind = f"llvm.sqrt.v{vector.lanes}f{vector.number.bitwidth}", ir.FunctionType(vector.llvm, [vector.llvm])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return vector(vector), emit
 
 
 def _define(symbol: Any, instruction: str) -> None:

@@ -11,6 +11,7 @@ from gust_train.evaluation.intervals import INTERVAL, UNVERIFIED_ERROR, error_un
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.topology import connectivity
 from gust_train.mechanics.edges import match_edges
+from gust_train.mechanics.homogenization import check_shape
 from gust_train.mechanics.material import DEFAULT_MATERIAL, Material
 from gust_train.mechanics.properties import PROPERTIES, cell_properties, design_properties
 from gust_train.models.model import Model
@@ -99,10 +100,8 @@ class Uncertainty:
 
 
 def check_designs(model: Model, designs: CellSet, question: Question) -> None:
-    if not designs.periodic:
-        raise InputError(
-            "These are tiles of a free layout, which have no stiffness. Use `gust sample` for their shapes."
-        )
+    designs.require_stiffness()
+    check_shape(designs.nominal)
     model.prepare(designs.select(0).designs_only(), question.cell_mm)
 
 

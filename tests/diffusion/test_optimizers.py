@@ -21,17 +21,16 @@ def quintic_of_singular_values(matrix):
 def test_orthogonalizing_keeps_singular_vectors_and_brings_values_near_one(shape):
     matrix = 100 * streams_for(1).normal("matrix", *shape)[0]
     left, _, right = np.linalg.svd(matrix.numpy(), full_matrices=False)
-    core = left.T @ orthogonalized(matrix).float().numpy() @ right.T
+    core = left.T @ orthogonalized(matrix[None])[0].numpy() @ right.T
     assert (abs(np.diag(core) - 0.94) < 0.3).all()
     assert abs(core - np.diag(np.diag(core))).max() < 0.05
 
 
 def test_a_gradient_of_zero_stays_zero():
-    assert not orthogonalized(torch.zeros(3, 4)).any()
+    assert not orthogonalized(torch.zeros(1, 3, 4)).any()
 
 
-def test_muon_matches_a_plain_reference(monkeypatch):
-    monkeypatch.setattr("gust_train.devices.has_fast_bfloat16", lambda device: False)
+def test_muon_matches_a_plain_reference():
     start, *gradients = streams_for(4).normal("values", 4, 2, 3, 3)
     weight, idle = nn.Parameter(start.clone(memory_format=torch.channels_last)), nn.Parameter(start.clone())
     muon = Muon([weight, idle])

@@ -55,7 +55,7 @@ def test_no_fold_sees_the_designs_that_grade_it_even_if_one_is_listed_twice(prin
     data = TrainingSet.of(printed.select([0, 1, 2, 3, 4, 5, 0]), None, 32)
     folds, trained_on = split(data.cells, 3), []
 
-    def fit(part, number):
+    def fit(part):
         trained_on.append(set(part.cells.design_hashes()))
         return small_model
 

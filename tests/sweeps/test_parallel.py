@@ -1,5 +1,3 @@
-import os
-
 import psutil
 import pytest
 import torch
@@ -15,12 +13,8 @@ def ranks():
 
 
 @pytest.fixture
-def pretrain(tiny_recipe, monkeypatch, tmp_path):
+def pretrain(tiny_recipe, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
-    # In float32 for every rank, since bfloat16's rounding would hide a small mistake.
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    (tmp_path / "sitecustomize.py").write_text("import torch; torch.cpu.get_capabilities = dict")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
     def pretrain(**job):
         return gust.pretrain(recipe=tiny_recipe, resolution=32, job=gust.Job(steps=6, batch=5, **job))

@@ -1,11 +1,10 @@
 """What an optimization is after, as one number for a design's sampled cells, and its derivatives."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from gust_train.errors import InputError
 from gust_train.mechanics.properties import ENTRIES, PROPERTIES, matrices_of, properties_of
@@ -54,8 +53,8 @@ class Goal:
             raise InputError(f"--max-volume is {max_volume:g}. Give the solid's share of a cell, such as 0.4.")
         if quantile is not None and not 0 < quantile < 1:
             raise InputError(f"--quantile is {quantile:g}. Give the share of cells that may be worse, such as 0.05.")
-        if deviations is not None and (quantile is not None or specs or not 0 <= deviations < math.inf):
-            raise InputError("--deviations takes a number from 0, and goes with neither --quantile nor --spec.")
+        if deviations is not None and (quantile is not None or specs or not 0 <= deviations <= 100):
+            raise InputError("--deviations takes a number from 0 to 100, and goes with neither --quantile nor --spec.")
         name = minimize if maximize is None else maximize
         if name is not None and name.strip().lower() not in _NAMES:
             raise InputError(f"'{name}' is no property. Use one of: {', '.join((*PROPERTIES, BULK))}.")
@@ -102,7 +101,9 @@ class Goal:
         # One cell decides a quantile, and beside a rare defect it jumps. So the ranks around it are averaged.
         reach = min(self.quantile, 1 - self.quantile)
         ranks = np.linspace(0, 1, len(merits) + 1)
-        weights = np.diff(stats.triang.cdf(ranks, 0.5, self.quantile - reach, 2 * reach))[merits.argsort().argsort()]
+        # A triangular kernel around the quantile.
+        offsets = np.clip((ranks - self.quantile) / reach, -1, 1)
+        weights = np.diff(offsets * (1 - np.abs(offsets) / 2))[merits.argsort().argsort()]
         return float(weights @ merits), weights
 
     def slopes(self, properties: Properties) -> tuple[np.ndarray, np.ndarray]:

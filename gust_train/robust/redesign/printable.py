@@ -41,7 +41,9 @@ class Printability:
         return options[connectivity(options > 0).connected.argmax()]
 
     def _bars(self, side: int) -> tuple[np.ndarray, np.ndarray]:
-        down = np.tile(math.ceil(self.strut / 2) - np.abs(np.arange(side) + 0.5 - side / 2), (side, 1))
+        # With an odd side the middle is a pixel's centre, so a bar has an odd width.
+        half = math.ceil((self.strut - side % 2) / 2) + side % 2 / 2
+        down = np.tile(half - np.abs(np.arange(side) + 0.5 - side / 2), (side, 1))
         return down, down.T
 
     def shaped(self, field: np.ndarray, volume: float) -> Shape | None:

@@ -110,3 +110,9 @@ def test_any_start_gives_a_printable_design(start, goal):
     result = optimized(Printer(), start, **goal, effort=0.05)
     assert is_printable(result.best.design, 2)
     assert np.isfinite(result.figures()).all()
+
+
+@pytest.mark.parametrize("side", [32, 33])
+@pytest.mark.parametrize("strut", [1, 2, 3, 4])
+def test_the_lightest_design_has_no_strut_thinner_than_printed(side, strut):
+    assert strut <= Printability(strut, 2, BOTH).lightest(side).design[0].sum() <= strut + 1
