@@ -84,7 +84,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         del os.environ[variable]
     bench, failed = Bench(options.out.resolve() / options.size, options), []
     bench.folder.mkdir(parents=True, exist_ok=True)
-    write_section(bench.folder / "machine.md", "Machine", lambda: print(f"\n{description()}"))
+    caution = " This is the smoke size: its figures mean nothing, and some texts give the usual counts." * bench.smoke
+    write_section(bench.folder / "machine.md", "Machine", lambda: print(f"\n{description()}{caution}"))
     for name, part in chosen_parts(options.parts).items():
         started = time.perf_counter()
         # A run is long, so one part's failure does not cost the others.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from benchmarks.parts import WITH_TARGETS
 from benchmarks.tables import print_row, start_table
 from gust_train.cores import available_cores
 
@@ -39,6 +40,8 @@ class Bench:
         start_table(method, "job", "target", "measured", "met")
         for row in self._targets():
             print_row(*row)
+        if missing := [f"`{name}`" for name in WITH_TARGETS if not (self.folder / f"{name}.md").exists()]:
+            print(f"\nThe targets of these parts were not measured: {', '.join(missing)}.")
 
     def _targets(self) -> list[list[str]]:
         path = self.folder / "targets.json"

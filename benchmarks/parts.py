@@ -34,6 +34,7 @@ PARTS = {
     "gpu": Part("benchmarks.speed.gpu", "", "On a GPU", 10),
 }
 GROUPS = ("targets", "commands", "extras")
+WITH_TARGETS = (*(name for name, part in PARTS.items() if part.group == "targets"), "paper", "gpu")
 
 
 def chosen_parts(names: Sequence[str]) -> dict[str, Part]:

@@ -91,7 +91,9 @@ def test_a_target_is_judged_only_where_it_applies_and_a_new_verdict_replaces_the
     bench.target("c", "fast", "3 s", True, cores=available_cores() + 1)
     bench.target("a", "fast", "4 s", False)
     bench.print_targets()
-    assert capsys.readouterr().out.splitlines()[-3:] == [
+    *rows, _, missing = capsys.readouterr().out.splitlines()
+    assert missing.endswith("`memory`, `paper`, `gpu`.")
+    assert rows[-3:] == [
         "| a | fast | 4 s | **no** |",
         "| b | fast | 2 s | yes |",
         "| c | fast | 3 s | not judged |",

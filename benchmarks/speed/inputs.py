@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,13 @@ def kept_cells(name: str, make: Callable[[], gust.CellSet]) -> Path:
         KEPT.mkdir(exist_ok=True)
         gust.write_cellset(make(), path)
     return path
+
+
+@cache
+def _token_job(device: str | None) -> None:
+    cells = gust.synthesize(gust.designs(2), "resin", 2, device=device)
+    model = gust.finetune(cells, printer="P", resin="R", folds=0, job=Job(steps=2, device=device))
+    gust.quantify(model, cells.select(0), 2)
 
 
 def as_options(settings: dict[str, Any]) -> str:
@@ -86,10 +94,8 @@ class Inputs:
 
     def warm_up(self, device: str | None = None) -> None:
         """Compile the kernels of training and sampling, which happens once after installation."""
-        few = kept_cells("few", lambda: trials.fabricate(gust.designs(2, resolution=32), "resin", 2, 0, 2))
         if not self.bench.smoke:
-            model = self.finetune(few, Job(device=device), folds=0, steps=2, resolution=32)
-            gust.quantify(model, gust.read_cells(few), 2)
+            _token_job(device)
 
     def scores(self, model: gust.Model, designs: int | None = None, samples: int = 256) -> dict[str, float]:
         true = gust.read_cells(self.unseen(designs))
