@@ -30,9 +30,9 @@ def evaluate(
     """Score models against true cells of designs that they never saw, and say whether the printer has drifted."""
     from gust_train.mechanics.material import Material
     from gust_train.reports.evaluation import cautions, drift_verdicts, headlines
+    from gust_train.reports.pages import REPORT
     from gust_train.robust.comparison import question_asked
     from gust_train.steps import evaluation
-    from gust_train.steps.quantification import REPORT
 
     question = question_asked(count, Material(youngs, poisson, plane), seed, cell_mm)
     with shown_progress() as progress:

@@ -95,7 +95,8 @@ def fetch(
 ) -> None:
     """Write the .dvc files of a run's cell sets into this workspace, to commit."""
     from gust_train.pipelines.fetching import fetch_run
-    from gust_train.steps.pipeline.summary import REPORT, verdict
+    from gust_train.reports.pages import REPORT
+    from gust_train.steps.pipeline.summary import verdict
 
     entries, written = fetch_run(run, storage=storage, out=out)
     print(*map(verdict, entries), sep="\n")

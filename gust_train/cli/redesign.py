@@ -65,11 +65,12 @@ def optimize(
 ) -> None:
     """Find the design whose printed cells are best, even among their worst."""
     from gust_train.mechanics.material import Material
+    from gust_train.reports.pages import REPORT
     from gust_train.reports.redesign import optimization_line
     from gust_train.robust.redesign.goal import Goal
     from gust_train.robust.redesign.optimization import check_effort
     from gust_train.robust.uncertainty import Question
-    from gust_train.steps import quantification, redesign
+    from gust_train.steps import redesign
 
     question = Question.asked(count, spec or (), Material(youngs, poisson, plane), edges, None, 0, seed, cell_mm)
     goal = Goal.asked(max_volume, maximize, minimize, question.specs, quantile, deviations)
@@ -80,7 +81,7 @@ def optimize(
         )
     for result in page.results[:PRINTED_DESIGNS]:
         print(optimization_line(result))
-    print(f"{page.model.card.standing()}\nWrote {out / redesign.DESIGNS} and {out / quantification.REPORT}.")
+    print(f"{page.model.card.standing()}\nWrote {out / redesign.DESIGNS} and {out / REPORT}.")
     unmet = [result for result in page.results if result.shortfall()]
     for result in unmet:
         print(f"gust: {result.best.name}: {result.shortfall()}", file=sys.stderr)

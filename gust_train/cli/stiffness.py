@@ -8,6 +8,7 @@ from typer import Argument, Option
 from gust_train.cli import options
 from gust_train.cli.console import shown_progress
 from gust_train.cli.sweep import Address, CpusPerTrial, GpusPerTrial
+from gust_train.wording import quantity
 
 PRINTED_DESIGNS = 10
 
@@ -28,7 +29,7 @@ def homogenize(
         rows = homogenization.homogenize(
             cells, out, material=Material(youngs, poisson, plane), solid=solid, progress=progress
         )
-    print(f"Wrote the properties of {rows:,} cell{'s' * (rows != 1)} to {out}.")
+    print(f"Wrote the properties of {quantity(rows, 'cell')} to {out}.")
 
 
 def quantify(
@@ -57,6 +58,7 @@ def quantify(
     """Predict the spread of each design's stiffness, and write a report."""
     from gust_train.mechanics.material import Material
     from gust_train.platform.cluster import Compute
+    from gust_train.reports.pages import REPORT
     from gust_train.robust.uncertainty import Question
     from gust_train.steps import quantification
 
@@ -78,7 +80,7 @@ def quantify(
         )
     for entry in page.entries[:PRINTED_DESIGNS]:
         print(entry.headline())
-    print(f"{page.model.card.standing()}\nWrote {out / quantification.REPORT}.")
+    print(f"{page.model.card.standing()}\nWrote {out / REPORT}.")
 
 
 def demo(
@@ -89,8 +91,8 @@ def demo(
 ) -> None:
     """Run the whole job on a simulated printer, and compare the prediction with the truth."""
     from gust_train.fitting.job import Job
+    from gust_train.reports.pages import REPORT
     from gust_train.steps import demo as step
-    from gust_train.steps.quantification import REPORT
 
     print(
         "Learning a simulated resin printer from its prints, then predicting designs that it never printed.", flush=True

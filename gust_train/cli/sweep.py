@@ -52,7 +52,7 @@ def sweep(
     from gust_train.fitting.trials import Search
     from gust_train.platform.cluster import Compute
     from gust_train.platform.names import process_named
-    from gust_train.reports.sweep import REPORT
+    from gust_train.reports.pages import REPORT
     from gust_train.steps import sweep as step
 
     with shown_progress() as progress:

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gust_train.cli.registry import registered_line
+from gust_train.wording import quantity
 
 
 def record(folder: Annotated[Path, Argument(help="A model's folder, or the .training folder beside it.")]) -> None:
@@ -16,7 +17,7 @@ def record(folder: Annotated[Path, Argument(help="A model's folder, or the .trai
     from gust_train.steps import tracking
 
     runs, version = tracking.record(folder)
-    print(f"Recorded {runs} run{'s' * (runs != 1)} in {shown_uri()}.")
+    print(f"Recorded {quantity(runs, 'run')} in {shown_uri()}.")
     if version:
         print(registered_line(version))
 

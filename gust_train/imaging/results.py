@@ -10,6 +10,7 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.imaging.repeats import Repeatability
 from gust_train.imaging.settings import MAX_RESOLUTION, Settings
 from gust_train.imaging.sighting import OUTER, Reading, Sighting, Survey
+from gust_train.wording import quantity
 
 _REMEDIES = {
     "side wall": "move the camera further away and straight above the block, or raise --max-wall",
@@ -57,14 +58,14 @@ class Segmentation:
     def advice(self) -> list[str]:
         """About the whole batch."""
         lines = [
-            f"{_count(count, 'cell')} left out for {kind}: {_REMEDIES[kind]}."
+            f"{quantity(count, 'cell')} left out for {kind}: {_REMEDIES[kind]}."
             for kind, count in self.left_out.most_common()
             if kind in _REMEDIES
         ]
         readings = [reading for _, _, reading in self.counted() if reading.kept.any()]
         if unchecked := sum(reading.walls is None for reading in readings):
             lines.append(
-                f"Side walls were not checked in {_count(unchecked, 'block')}: none stands out in the picture, and a "
+                f"Side walls were not checked in {quantity(unchecked, 'block')}: none stands out in the picture, and a "
                 "check takes the focal length in the photo's EXIF data, --cell-mm and --thickness-mm."
             )
         if readings:
@@ -84,14 +85,14 @@ class Segmentation:
     def summary(self) -> str:
         kept = [(survey.name, reading) for survey, _, reading in self.counted() if reading.kept.any()]
         cells, designs = sum(int(each.kept.sum()) for _, each in kept), len({each.design for _, each in kept})
-        text = f"{_count(cells, 'cell')} of {_count(designs, 'design')}, from {_count(len(kept), 'block')}"
-        return f"{text} in {len({name for name, _ in kept}):,} of {_count(len(self.photos), 'photo')}"
+        text = f"{quantity(cells, 'cell')} of {quantity(designs, 'design')}, from {quantity(len(kept), 'block')}"
+        return f"{text} in {len({name for name, _ in kept}):,} of {quantity(len(self.photos), 'photo')}"
 
     def repeatability_text(self) -> str | None:
         if (found := self.repeatability) is None:
             return None
         return (
-            f"The camera's repeatability, from {_count(len(self.repeats), 'second photo')} of a block: overlap "
+            f"The camera's repeatability, from {quantity(len(self.repeats), 'second photo')} of a block: overlap "
             f"{found.overlap:.3f}, edges within {found.edge_pixels:.2f} pixels, volume fraction within "
             f"{found.volume_fraction:.4f}."
         )
@@ -103,7 +104,3 @@ def counted(surveys: list[Survey]) -> Iterator[tuple[Survey, Sighting, Reading]]
         for sighting in survey.sightings:
             if sighting.reading and not sighting.problem:
                 yield survey, sighting, sighting.reading
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

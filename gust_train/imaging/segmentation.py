@@ -21,9 +21,9 @@ from gust_train.imaging.sighting import Survey
 from gust_train.imaging.sources import Source
 from gust_train.imaging.surveying import survey_photo
 from gust_train.progress import Progress, silent
+from gust_train.wording import first_lines
 
 _MOST_WORKERS = 4
-_LINES_IN_AN_ERROR = 5
 
 
 def check_designs(designs: CellSet) -> None:
@@ -60,11 +60,8 @@ def segment_photos(
     known_again = any(each.reading and each.problem for survey in surveys for each in survey.sightings)
     if not len(new.fabricated) and not (earlier is not None and known_again):
         lines = [*result.advice, *result.problems] or ["Every cell was dropped, or lies outside its photo."]
-        more = [f"And {len(lines) - _LINES_IN_AN_ERROR} more."] * (len(lines) > _LINES_IN_AN_ERROR)
         others = f" and {len(names) - 1} more" * (len(names) > 1)
-        raise InputError(
-            "\n".join([f"No cells were taken from {names[0]}{others}.", *lines[:_LINES_IN_AN_ERROR], *more])
-        )
+        raise InputError(first_lines(f"No cells were taken from {names[0]}{others}.", lines))
     return result
 
 

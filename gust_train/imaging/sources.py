@@ -19,7 +19,7 @@ Given = str | Path | np.ndarray | Photo
 MAX_PHOTOS = 5000
 
 # A workspace keeps it among the photos.
-_OVERRIDES = "overrides.csv"
+OVERRIDES = "overrides.csv"
 _RAW = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _files(path: Path) -> list[Path]:
     photos = [entry for entry in entries if entry.suffix.lower() in SUFFIXES]
     if not photos:
         raise InputError(f"{path}: This folder holds no photos. Put JPEG, PNG, TIFF or HEIC files in it.")
-    if others := [entry.name for entry in entries if entry.suffix.lower() not in SUFFIXES and entry.name != _OVERRIDES]:
+    if others := [entry.name for entry in entries if entry.suffix.lower() not in SUFFIXES and entry.name != OVERRIDES]:
         more = f" and {len(others) - 5} more" if len(others) > 5 else ""
         logger.warning("%s: passed over %s%s", path, ", ".join(others[:5]), more)
     return photos

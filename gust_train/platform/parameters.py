@@ -24,7 +24,6 @@ from gust_train.synthesis.yaml_file import read_yaml
 PARAMS = "params.yaml"
 DESIGNS, BLOCKS, PRIOR, RESULTS = Path("data/designs.npz"), Path("data/blocks"), Path("models/prior"), Path("results")
 PRINTED = BLOCKS / "designs.npz"
-OVERRIDES = "overrides.csv"
 
 
 def _inside(path: str) -> str:

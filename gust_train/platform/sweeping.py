@@ -21,7 +21,8 @@ from gust_train.models.card import ProcessName
 from gust_train.models.model import Model
 from gust_train.outputs import check_output_file, replacing_file
 from gust_train.platform.cluster import Compute, connected, interruptible
-from gust_train.reports.sweep import REPORT, sweep_figures, write_sweep
+from gust_train.reports.pages import REPORT
+from gust_train.reports.sweep import sweep_figures, write_sweep
 
 
 @dataclass(frozen=True)

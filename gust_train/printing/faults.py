@@ -8,6 +8,7 @@ import numpy as np
 from gust_train.geometry.block import Block
 from gust_train.geometry.widths import least_width
 from gust_train.printing.outlines import Outline, signed_area
+from gust_train.wording import quantity
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Faults:
     def phrases(self) -> list[str]:
         found = []
         if self.islands:
-            found.append(f"{counted(self.islands, 'loose island')} in each block")
+            found.append(f"{quantity(self.islands, 'loose island')} in each block")
         if self.corner_contacts:
-            found.append(f"{counted(self.corner_contacts, 'place')} in each cell where solid meets only at a corner")
+            found.append(f"{quantity(self.corner_contacts, 'place')} in each cell where solid meets only at a corner")
         widths = {"struts": self.thin_strut_mm, "gaps": self.narrow_gap_mm}
         if fine := [f"{kind} of {width:.3g} mm" for kind, width in widths.items() if width is not None]:
             found.append(f"{' and '.join(fine)}, under --min-feature-mm")
@@ -40,7 +41,3 @@ def find_faults(design: np.ndarray, outline: Outline, block: Block, min_feature_
     right, below, diagonal = (np.roll(design, shift, (0, 1)) for shift in ((0, -1), (-1, 0), (-1, -1)))
     contacts = int(((design == diagonal) & (right == below) & (design != right)).sum())
     return Faults(sum(signed_area(ring) > 0 for ring in outline[:-1]), contacts, strut, gap)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,13 +8,14 @@ from gust_train.errors import InputError
 from gust_train.geometry.block import Block, check_length
 from gust_train.geometry.cellset import CellSet
 from gust_train.printing.choosing import choose_designs
-from gust_train.printing.faults import Faults, counted, find_faults
+from gust_train.printing.faults import Faults, find_faults
 from gust_train.printing.layout import Placement, Plate, lay_out
 from gust_train.printing.limits import check_detail, check_request
 from gust_train.printing.meshes import Mesh, extrude
 from gust_train.printing.names import file_stem, shown_name
 from gust_train.printing.outlines import Outline, block_outline
 from gust_train.progress import Progress, silent
+from gust_train.wording import quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ class PrintOrder:
         return extrude(self.parts[design].outline, self.block.thickness_mm)
 
     def summary(self) -> str:
-        blocks, side = counted(sum(map(len, self.plates)), "block"), f"{self.block.side_mm:g}"
-        designs, plates = counted(len(self.parts), "design"), counted(len(self.plates), "plate")
+        blocks, side = quantity(sum(map(len, self.plates)), "block"), f"{self.block.side_mm:g}"
+        designs, plates = quantity(len(self.parts), "design"), quantity(len(self.plates), "plate")
         return f"{blocks} of {designs}, {side} × {side} mm each, on {plates}"
 
 

@@ -1,34 +1,26 @@
-"""What `segment --layouts` writes: the tiles, and beside them a page to review and a table of the pairs."""
+"""The review of a batch of micrographs: a page, and a table of the pairs."""
 
-import hashlib
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import contourpy
 import numpy as np
 from numpy.linalg import inv
 
-from gust_train.geometry.files import write_cellset
 from gust_train.imaging.layouts.frames import shift, shrunk
 from gust_train.imaging.layouts.pairs import Measures, Pair, Pairing
 from gust_train.imaging.layouts.registration import Registered
-from gust_train.outputs import csv_writer, replacing_file
 from gust_train.reports.pages import write_page
-from gust_train.reports.photos import Outputs, svg_path
 from gust_train.reports.pictures import cell_picture, difference_picture, jpeg_picture
+from gust_train.reports.reviews import Outputs, svg_path
 
 COLUMNS = ("micrograph", "layout", "tiles", *Measures._fields, "solid", "reason", "label")
 _PICTURE_SIDE, _OUTLINE_SIDE = 1100, 400
 
 
 def write_pairing(result: Pairing, out: Path, *, added: bool) -> Outputs:
-    """A batch that was `added` to a set gets a review of its own, so that those of earlier batches stay."""
-    batch = hashlib.sha256(repr([(pair.digest, pair.tiles) for pair in result.pairs]).encode()).hexdigest()[:6]
-    outputs = Outputs.beside(out, f"-{batch}" * added)
-    with ExitStack() as drafts:
-        write_pairing_page(drafts.enter_context(replacing_file(outputs.page)), result)
-        drafts.enter_context(csv_writer(outputs.table, COLUMNS)).writerows(map(_row, result.pairs))
-        write_cellset(result.cells, out)
+    outputs = Outputs.beside(out, [(pair.digest, pair.tiles) for pair in result.pairs] if added else None)
+    outputs.write(result.cells, partial(write_pairing_page, result=result), COLUMNS, map(_row, result.pairs))
     return outputs
 
 

@@ -8,6 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gust_train.reports import densities
 
+REPORT = "report.html"
+"""The page of every output that is a folder."""
+
 
 def number(value: float) -> str:
     return f"{value + 0.0:.4g}" if abs(value) >= 1e4 or value == 0 else f"{value:#.4g}".rstrip(".")

@@ -1,53 +1,26 @@
-"""What `segment` writes: the cell set, and beside it a page to review and a table of every cell."""
+"""The review of a batch of photos: a page, and a table of every cell."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import contourpy
 import numpy as np
 
 from gust_train.geometry.distance import signed_distance
-from gust_train.geometry.files import write_cellset
 from gust_train.imaging.results import Segmentation
 from gust_train.imaging.sighting import OUTER, Sighting, cell_name
-from gust_train.outputs import check_output_file, csv_writer, replacing_file
 from gust_train.reports.pages import write_page
 from gust_train.reports.pictures import cell_picture, jpeg_picture
+from gust_train.reports.reviews import Outputs, svg_path
 
 COLUMNS = ("photo", "block", "design", "name", "cell", "kept", "reason", "label")
 
 
-class Outputs(NamedTuple):
-    cells: Path
-    page: Path
-    table: Path
-
-    @classmethod
-    def beside(cls, cells: Path, batch: str = "") -> "Outputs":
-        return cls(cells, *(cells.parent / f"{cells.stem}.review{batch}.{kind}" for kind in ("html", "csv")))
-
-
-def check_outputs(out: Path, inputs: Iterable[Path]) -> None:
-    inputs = list(inputs)
-    for path in Outputs.beside(out):
-        check_output_file(path, inputs)
-
-
 def write_outputs(result: Segmentation, out: Path, *, added: bool) -> Outputs:
-    """A batch that was `added` to a set gets a review of its own, so that those of earlier batches stay."""
-    outputs = Outputs.beside(out)
-    if added:
-        batch = hashlib.sha256(
-            repr([(each.digest, list(map(_kept, each.sightings))) for each in result.photos]).encode()
-        )
-        outputs = Outputs.beside(out, f"-{batch.hexdigest()[:6]}")
-    with ExitStack() as drafts:
-        write_review_page(drafts.enter_context(replacing_file(outputs.page)), result)
-        drafts.enter_context(csv_writer(outputs.table, COLUMNS)).writerows(_rows(result))
-        write_cellset(result.cells, out)
+    batch = [(each.digest, list(map(_kept, each.sightings))) for each in result.photos]
+    outputs = Outputs.beside(out, batch if added else None)
+    outputs.write(result.cells, partial(write_review_page, result=result), COLUMNS, _rows(result))
     return outputs
 
 
@@ -91,7 +64,3 @@ def _outline(design: np.ndarray) -> str:
     return svg_path(
         map(np.asarray, contourpy.contour_generator(centres, centres, field, line_type="Separate").lines(0))
     )
-
-
-def svg_path(lines: Iterable[np.ndarray]) -> str:
-    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in lines)

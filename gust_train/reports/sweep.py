@@ -8,9 +8,9 @@ from gust_train.evaluation.race import CONFIDENCE, LEAST_GAIN, Gap, Race, Standi
 from gust_train.models.model import Model
 from gust_train.outputs import csv_writer
 from gust_train.reports.densities import Axis
-from gust_train.reports.pages import write_page
+from gust_train.reports.pages import REPORT, write_page
 
-REPORT, TABLE, FIGURES = "report.html", "trials.csv", "sweep.json"
+TABLE, FIGURES = "trials.csv", "sweep.json"
 _COLUMNS = ("freeze", "learning_rate", "standing", "chosen", "folds", "tuning_crps", "gap", "gap_low", "gap_high")
 
 

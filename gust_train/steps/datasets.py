@@ -8,10 +8,11 @@ from gust_train.errors import InputError
 from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files import read_cells
 from gust_train.imaging.results import Segmentation
+from gust_train.imaging.sources import OVERRIDES
 from gust_train.outputs import check_output_file, replacing_file
 from gust_train.platform import pointers, revisions
 from gust_train.platform.hashes import workspace_of
-from gust_train.platform.parameters import OVERRIDES, Places, Segment
+from gust_train.platform.parameters import Places, Segment
 from gust_train.platform.pointers import Pointer
 from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress, silent

@@ -15,12 +15,12 @@ from gust_train.outputs import check_output_folder, csv_writer
 from gust_train.platform.staging import shown, through_s3
 from gust_train.progress import Progress
 from gust_train.reports.evaluation import write_evaluation_page
+from gust_train.reports.pages import REPORT
 from gust_train.robust import evaluation as scoring
 from gust_train.robust.comparison import Comparison, with_evaluations
 from gust_train.robust.evaluation import Evaluation
 from gust_train.robust.uncertainty import Question
 from gust_train.steps.opening import open_model
-from gust_train.steps.quantification import REPORT
 from gust_train.steps.recorded import recorded_output
 
 OUTPUT_KIND = "evaluate"

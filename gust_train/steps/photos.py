@@ -16,7 +16,8 @@ from gust_train.imaging.sources import files_of, list_sources
 from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
 from gust_train.reports.layouts import write_pairing
-from gust_train.reports.photos import Outputs, check_outputs, write_outputs
+from gust_train.reports.photos import write_outputs
+from gust_train.reports.reviews import Outputs, check_outputs
 
 
 @through_s3()

@@ -13,13 +13,13 @@ from gust_train.platform.cluster import Compute, connected
 from gust_train.platform.screening import screen
 from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
+from gust_train.reports.pages import REPORT
 from gust_train.reports.uncertainty import Truth, UncertaintyPage
 from gust_train.robust.uncertainty import Question, Uncertainty, check_designs, uncertainties
 from gust_train.steps.homogenization import COLUMNS, property_rows
 from gust_train.steps.opening import open_model
 
 OUTPUT_KIND = "quantify"
-REPORT = "report.html"
 _SUMMARY_COLUMNS = ("design", "name", "property", "nominal", "mean", "std", "q05", "q50", "q95")
 _SHARE_COLUMNS = ("design", "name", "meets_spec", "disconnected", "finer_than_printed")
 

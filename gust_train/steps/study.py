@@ -22,10 +22,10 @@ from gust_train.models.model import Model
 from gust_train.outputs import check_output_folder, replacing_folder
 from gust_train.platform.staging import through_s3
 from gust_train.progress import Progress
+from gust_train.reports.pages import REPORT
 from gust_train.robust.comparison import Comparison, with_evaluations
 from gust_train.robust.uncertainty import Question
 from gust_train.steps.evaluation import is_written, write_evaluation
-from gust_train.steps.quantification import REPORT
 from gust_train.steps.study_sizes import StudySize, size_named
 from gust_train.steps.training import tracked_training
 from gust_train.synthesis.simulation import synthesize

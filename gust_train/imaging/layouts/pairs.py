@@ -9,6 +9,7 @@ from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.layouts import edge_error
 from gust_train.imaging.layouts.frames import scale_of
 from gust_train.imaging.layouts.registration import Registered
+from gust_train.wording import quantity
 
 
 class Layout(NamedTuple):
@@ -74,7 +75,7 @@ class Pairing:
     def summary(self) -> str:
         tiles, used = sum(len(pair.tiles) for pair in self.pairs), sum(bool(pair.tiles) for pair in self.pairs)
         side, sources = self.cells.shape[0], f"{used} of {len(self.pairs)} micrographs"
-        return f"{tiles:,} tile{'s' * (tiles != 1)} of {side} × {side} pixels, from {sources}"
+        return f"{quantity(tiles, 'tile')} of {side} × {side} pixels, from {sources}"
 
 
 def problems_of(pairs: list[Pair]) -> list[str]:

@@ -18,9 +18,10 @@ from gust_train.imaging.layouts.tiles import SIDES, Outline, largest_side
 from gust_train.imaging.merging import merged
 from gust_train.imaging.sources import Source
 from gust_train.progress import Progress, silent
+from gust_train.wording import first_lines
 
 GivenLayouts = str | Path | np.ndarray | CellSet
-_TILE_RANGE, _PREVIEW_SIDE, _LINES_IN_AN_ERROR = (SIDES[-1], 4096), 1100, 5
+_TILE_RANGE, _PREVIEW_SIDE = (SIDES[-1], 4096), 1100
 
 
 def list_layouts(layouts: GivenLayouts | Iterable[GivenLayouts], solid: str | None = None) -> list[Layout]:
@@ -84,9 +85,7 @@ def segment_micrographs(
         return Pairing(new if earlier is None else merged(earlier, new), pairs, ends, _advice(placed))
     if earlier is not None and any(pair.label in known for pair in pairs):
         return Pairing(earlier, pairs, ends, [])
-    lines = problems_of(pairs)
-    more = [f"And {len(lines) - _LINES_IN_AN_ERROR} more."] * (len(lines) > _LINES_IN_AN_ERROR)
-    raise InputError("\n".join(["No tiles were cut.", *lines[:_LINES_IN_AN_ERROR], *more]))
+    raise InputError(first_lines("No tiles were cut.", problems_of(pairs)))
 
 
 def _agreed_side(tile: int | None, earlier: CellSet | None) -> int | None:

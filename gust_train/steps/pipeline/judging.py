@@ -8,6 +8,7 @@ from gust_train.platform.hashes import dvc_hash
 from gust_train.platform.registry import opened_registry
 from gust_train.progress import Progress
 from gust_train.reports.evaluation import drift_verdicts, headlines
+from gust_train.reports.pages import REPORT
 from gust_train.robust.evaluation import Evaluation
 from gust_train.robust.uncertainty import Question
 from gust_train.steps import evaluation, promotion, registry
@@ -15,7 +16,6 @@ from gust_train.steps.copying import copy
 from gust_train.steps.opening import open_model
 from gust_train.steps.pipeline.ledger import Entry, Metrics
 from gust_train.steps.pipeline.storage import CELLS, Findings, make_once, work_folder
-from gust_train.steps.quantification import REPORT
 from gust_train.steps.tracking import register
 
 _SHOWN_SCORES = ("distance", "shape", "crps", "inside_calibrated")

@@ -14,7 +14,8 @@ from gust_train.platform.pointers import Pointer
 from gust_train.platform.registry import opened_registry
 from gust_train.platform.versions import Version
 from gust_train.progress import Progress
-from gust_train.reports.sweep import REPORT, sweep_figures
+from gust_train.reports.pages import REPORT
+from gust_train.reports.sweep import sweep_figures
 from gust_train.steps import sweep as sweeping
 from gust_train.steps.copying import copy
 from gust_train.steps.opening import open_model

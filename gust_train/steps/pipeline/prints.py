@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gust_train.progress import Progress
-from gust_train.reports.photos import Outputs
+from gust_train.reports.reviews import Outputs
 from gust_train.steps import datasets
 from gust_train.steps.copying import copy
 from gust_train.steps.pipeline.ledger import Entry, Metrics

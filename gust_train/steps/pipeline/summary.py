@@ -9,14 +9,13 @@ from gust_train.errors import InputError
 from gust_train.outputs import replacing_folder
 from gust_train.platform.names import address
 from gust_train.platform.staging import through_s3
-from gust_train.reports.pages import write_page
+from gust_train.reports.pages import REPORT, write_page
 from gust_train.steps.copying import copy
 from gust_train.steps.pipeline.ledger import Entry, Metrics, read_run
 from gust_train.steps.pipeline.order import NEW_PRINTS
 from gust_train.steps.pipeline.storage import storage
 
 OUTPUT_KIND = "pipeline"
-REPORT = "report.html"
 
 logger = logging.getLogger(__name__)
 

@@ -14,12 +14,12 @@ from gust_train.models.card import ProcessName
 from gust_train.outputs import csv_writer
 from gust_train.platform.parameters import PARAMS, PRIOR
 from gust_train.reports.evaluation import cautions, headlines
+from gust_train.reports.pages import REPORT
 from gust_train.reports.sweep import FIGURES
 from gust_train.robust.comparison import question_asked
 from gust_train.steps import evaluation, training
 from gust_train.steps import sweep as sweeping
 from gust_train.steps.copying import copy
-from gust_train.steps.quantification import REPORT
 from gust_train.steps.workspace.context import Context
 
 _METRICS = ("distance", "shape", "crps", "inside_calibrated")
