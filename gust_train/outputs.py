@@ -1,14 +1,15 @@
 """Outputs that appear whole or not at all, and never replace an input or an unrelated folder."""
 
 import csv
+import errno
 import json
 import logging
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -17,10 +18,15 @@ from gust_train.errors import InputError
 MANIFEST = ".gust-output.json"
 DRAFT_PREFIX = ".partial-"
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+# A spreadsheet that splits lines at semicolons or tabs starts a cell within a field, whatever its quotes.
+_FORMULA = re.compile(r'^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])')
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 logger = logging.getLogger(__name__)
+
+
+class DiskFullError(OSError):
+    """Its message names the output, which the system's own does not."""
 
 
 def is_clutter(path: Path) -> bool:
@@ -62,7 +68,7 @@ def replacing_file(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes ``path`` if the block succeeds."""
     check_output_file(path)
     target = _located(path)
-    with _staged(target.parent, target.suffix) as draft:
+    with _needing_room(path), _staged(target.parent, target.suffix) as draft:
         yield draft
         _sync(draft)
         draft.replace(target)
@@ -75,7 +81,7 @@ def replacing_folder(path: str | Path, kind: str) -> Iterator[Path]:
     check_output_folder(path, kind)
     target = _located(path)
     # A folder that exists is filled, not swapped: it may be a mount point or some shell's current folder.
-    with _staged(target if target.exists() else target.parent) as draft:
+    with _needing_room(path), _staged(target if target.exists() else target.parent) as draft:
         draft.mkdir()
         yield draft
         files = [file for file in draft.rglob("*") if not file.is_dir() and file != draft / MANIFEST]
@@ -83,11 +89,30 @@ def replacing_folder(path: str | Path, kind: str) -> Iterator[Path]:
         _write_manifest(draft, kind, names)
         for file in files:
             _sync(file)
-        if target.exists():
-            _move_in(draft, target, kind, names)
-        else:
-            draft.rename(target)
+        with _alone_in(target.parent):
+            if target.exists():
+                _move_in(draft, target, kind, names)
+            else:
+                draft.rename(target)
         _sync(target.parent)
+
+
+def copy_files(source: Path, draft: Path, leaving_out: Callable[[Path], bool] = lambda file: False) -> None:
+    """Fill a draft from a folder. Unlike `shutil.copytree`, it stops at the first error, and copies no permissions."""
+    draft.mkdir(parents=True, exist_ok=True)
+    for entry in source.iterdir():
+        if entry.name.startswith(DRAFT_PREFIX) or leaving_out(entry):
+            continue
+        if entry.is_dir():
+            copy_files(entry, draft / entry.name, leaving_out)
+        else:
+            shutil.copyfile(entry, draft / entry.name)
+
+
+def discard(folder: Path) -> None:
+    """Remove a folder at a stroke, so that a kill leaves no half of it to be taken for the whole."""
+    with _staged(folder.parent) as hidden, suppress(FileNotFoundError):
+        folder.rename(hidden)
 
 
 class CsvWriter:
@@ -121,8 +146,8 @@ def csv_writer(path: str | Path, columns: Sequence[str]) -> Iterator[CsvWriter]:
 
 def _inert(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
-        return f"'{value}"
+    if isinstance(value, str) and not _SIGNED_NUMBER.fullmatch(value):
+        return _FORMULA.sub("'", value)
     return value
 
 
@@ -180,7 +205,8 @@ def _move_in(draft: Path, target: Path, kind: str, names: list[str]) -> None:
     """Every old file leaves before a new one arrives, so that even a kill never mixes two outputs."""
     earlier = _earlier_files(target, kind)
     with _staged(target) as retired:
-        moves = [(target / name, retired / name) for name in earlier]
+        # The last to arrive is the first to leave. In a model that is the weights, without which nothing opens it.
+        moves = [(target / name, retired / name) for name in reversed(earlier)]
         for name in sorted(set(names) - set(earlier)):
             if os.path.lexists(target / name):
                 kept = (target / name).with_stem(f"{Path(name).stem}.kept-{secrets.token_hex(3)}")
@@ -223,6 +249,32 @@ def _staged(folder: Path, suffix: str = "") -> Iterator[Path]:
         for place in made:
             with suppress(OSError):
                 place.rmdir()
+
+
+@contextmanager
+def _needing_room(output: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if not (isinstance(error, DiskFullError) or error.errno in (errno.ENOSPC, errno.EDQUOT)):
+            raise
+        raise DiskFullError(
+            f"{output} cannot be written: the disk is full. Make room, and run the same command again."
+        ) from None
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Two commands that end at once would move their files in between one another's."""
+    with ExitStack() as stack:
+        # Windows and some network file systems cannot lock a folder.
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def _sync(path: Path) -> None:

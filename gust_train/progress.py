@@ -1,10 +1,11 @@
 """How long work tells its caller where it is."""
 
+import threading
 import time
 from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]
-"""Called with the name of a task, the units done and the units in all."""
+"""Called with the name of a task, the units done and the units in all, from any thread."""
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -18,8 +19,10 @@ class PlainLines:
 
     def __init__(self, write: Callable[[str], None]) -> None:
         self.write, self.written = write, time.monotonic()
+        self._writing = threading.Lock()
 
     def __call__(self, task: str, done: int, total: int) -> None:
-        if time.monotonic() - self.written >= _SECONDS_BETWEEN_LINES:
-            self.write(f"{task}: {done:,} of {total:,}")
-            self.written = time.monotonic()
+        with self._writing:
+            if time.monotonic() - self.written >= _SECONDS_BETWEEN_LINES:
+                self.write(f"{task}: {done:,} of {total:,}")
+                self.written = time.monotonic()

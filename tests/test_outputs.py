@@ -1,8 +1,12 @@
 import csv
+import itertools
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +17,7 @@ from gust_train.outputs import (
     MANIFEST,
     check_output_file,
     check_output_folder,
+    copy_files,
     csv_writer,
     replacing_file,
     replacing_folder,
@@ -142,16 +147,59 @@ def test_a_failure_while_moving_in_restores_the_earlier_output(tmp_path, monkeyp
     assert contents(tmp_path) == {"a": "1", "b": "1"}
 
 
-def test_a_killed_run_harms_neither_the_earlier_output_nor_the_next(tmp_path):
-    write_report(tmp_path, {"a": "1"})
-    script = (
-        "import os, sys; from gust_train.outputs import replacing_folder\n"
-        "with replacing_folder(sys.argv[1], 'report') as draft: (draft / 'a').write_text('2'); os._exit(9)"
-    )
-    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
-    assert (tmp_path / "a").read_text() == "1"
-    write_report(tmp_path, {"a": "3"})
-    assert (tmp_path / "a").read_text() == "3"
+KILLED = """
+import itertools, os, signal, sys
+from gust_train.outputs import replacing_folder
+changes = itertools.count()
+
+def die_at_the_chosen_change(event, arguments):
+    if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir") and next(changes) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(die_at_the_chosen_change)
+with replacing_folder(sys.argv[1], "report") as draft:
+    for name in "acz":
+        (draft / name).write_text("2")
+"""
+
+
+@pytest.mark.parametrize("earlier", [{}, dict.fromkeys("abz", "1")])
+def test_a_kill_at_any_moment_never_mixes_two_outputs_or_hinders_the_next(tmp_path, earlier):
+    new = dict.fromkeys("acz", "2")
+    for moment in itertools.count():
+        out = tmp_path / str(moment)
+        if earlier:
+            write_report(out, earlier)
+        status = subprocess.run([sys.executable, "-c", KILLED, out, str(moment)]).returncode
+        left = {name: text for name, text in contents(out).items() if not name.startswith(".")}
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        # Only a folder that is being refilled can be short of files, and then it is short of its last.
+        assert left in (earlier, new) or (earlier and "z" not in left and len(set(left.values())) <= 1)
+        write_report(out, {"a": "3"})
+        assert [(file.name, file.read_text()) for file in out.glob("[!.]*")] == [("a", "3")]
+    assert moment > 3 and left == new
+
+
+def test_writers_that_end_at_once_leave_the_whole_output_of_one(tmp_path):
+    together = threading.Barrier(4)
+
+    def write(text):
+        with replacing_folder(tmp_path / "out", "report") as draft:
+            fill(draft, {f"{number}{text * (number % 2)}": text for number in range(20)})
+            together.wait()
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(3):
+            list(pool.map(write, "abcd"))
+            assert (len(contents(tmp_path)), len(set(contents(tmp_path).values()))) == (20, 1)
+
+
+def test_a_copy_leaves_out_what_a_killed_command_left(tmp_path):
+    fill(tmp_path, {"from/a/b": "1", "from/.hidden": "2", "from/.partial-1/c": "3"})
+    copy_files(tmp_path / "from", tmp_path / "to")
+    assert contents(tmp_path / "to") == {"a/b": "1", ".hidden": "2"}
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):

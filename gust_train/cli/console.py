@@ -1,6 +1,7 @@
 """Progress on standard error: a bar on a terminal, and plain lines in a log."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,11 +17,13 @@ def shown_progress() -> Iterator[Progress]:
     from rich import console, progress
 
     tasks: dict[str, progress.TaskID] = {}
+    adding = threading.Lock()
     with progress.Progress(console=console.Console(stderr=True), transient=True) as bars:
 
         def update(task: str, done: int, total: int) -> None:
-            if task not in tasks:
-                tasks[task] = bars.add_task(task)
+            with adding:
+                if task not in tasks:
+                    tasks[task] = bars.add_task(task)
             bars.update(tasks[task], completed=done, total=total)
 
         yield update

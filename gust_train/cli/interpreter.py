@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import sys
 
 from gust_train.cores import available_cores, cpu_limit
 from gust_train.native.allocator import keep_freed_memory
@@ -15,6 +17,9 @@ def prepare_interpreter() -> None:
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
     atexit.register(gc.freeze)
     keep_freed_memory()
+    # A name that the terminal's encoding lacks must not turn finished work into a traceback.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     # NumPy's and SciPy's OpenBLAS start a thread for each of the node's cores.
     if cpu_limit() and "OMP_NUM_THREADS" not in os.environ:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(available_cores()))

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from safetensors.torch import load, load_file
+from safetensors.torch import load
 from torch import Tensor
 
 from gust_train.models.folder import tensor_bytes
@@ -64,7 +64,8 @@ class Run:
 
     def save_checkpoint(self, tensors: dict[str, Tensor], name: str = CHECKPOINT, **fields: Any) -> None:
         """The record's `fields` go first: points beyond a checkpoint can be dropped, and missing ones not made up."""
-        self._save_record(fields)
+        if fields or not (self.folder / RECORD).exists():
+            self._save_record(fields)
         self._write(name, lambda draft: draft.write_bytes(tensor_bytes(tensors)))
         self._changed()
 
@@ -82,7 +83,8 @@ class Run:
         return load(tensor_bytes(tensors))
 
     def checkpoint(self) -> dict[str, Tensor] | None:
-        return load_file(self.folder / CHECKPOINT) if (self.folder / CHECKPOINT).exists() else None
+        path = self.folder / CHECKPOINT
+        return load(path.read_bytes()) if path.exists() else None
 
     def _save_record(self, fields: dict[str, Any]) -> None:
         with _recording:

@@ -18,6 +18,8 @@ from gust_train.diffusion.training import steps_per_minute, train
 from gust_train.errors import InputError
 from gust_train.progress import Progress, silent
 
+_MOST = {"steps": 10**8, "minutes": 10**6, "batch": 8192, "processes": 1024}
+
 
 @dataclass(frozen=True)
 class Job:
@@ -33,17 +35,19 @@ class Job:
     """Where checkpoints, parameters and curves go. Without one, training cannot be resumed."""
     progress: Progress = silent
     on_record: Callable[[Path], None] | None = None
-    """Called with a run's folder whenever its record has changed."""
+    """Called with a run's folder whenever its record or a checkpoint has changed, from any thread."""
     processes: int | None = None
     """How many share each batch of pretraining. By default one for each GPU."""
 
     def __post_init__(self) -> None:
         if self.steps is not None and self.minutes is not None:
             raise InputError("Both --steps and --minutes are given. Give one of them.")
-        for name in ("steps", "minutes", "batch", "learning_rate", "processes"):
+        for name, most in _MOST.items():
             value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"--{name.replace('_', '-')} is {value}. Give a positive number.")
+            if value is not None and not 0 < value <= most:
+                raise InputError(f"--{name.replace('_', '-')} is {value}. Give a positive number, up to {most:,}.")
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise InputError(f"--learning-rate is {self.learning_rate}. Give a positive number.")
 
     def schedule(self, recipe: Schedule, freeze: str = "none") -> Schedule:
         return replace(
@@ -64,7 +68,7 @@ class Job:
 
     def open_run(self, stack: ExitStack, schedule: Schedule, parameters: dict[str, Any]) -> Run:
         workspace = Path(self.workspace or stack.enter_context(tempfile.TemporaryDirectory()))
-        return Run(workspace, self.run_parameters(schedule, parameters), self.on_record)
+        return Run(workspace, self.run_parameters(schedule, parameters), self.on_record, lasting=bool(self.workspace))
 
     def train(
         self,

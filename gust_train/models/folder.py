@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor, float32
 
 from gust_train.errors import InputError
@@ -33,7 +33,8 @@ def read_model(folder: Path) -> tuple[ModelCard, dict[str, Tensor]]:
     card = _read_card(folder)
     _check_file(folder, WEIGHTS)
     try:
-        tensors = load_file(folder / WEIGHTS)
+        # Not `load_file`, which refuses a path that is not UTF-8.
+        tensors = load((folder / WEIGHTS).read_bytes())
     except SafetensorError as error:
         raise damaged(folder / WEIGHTS, str(error)) from None
     if any(tensor.dtype != float32 for tensor in tensors.values()):

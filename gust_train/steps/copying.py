@@ -4,7 +4,14 @@ import shutil
 from pathlib import Path
 
 from gust_train.errors import InputError
-from gust_train.outputs import check_output_file, check_output_folder, output_kind, replacing_file, replacing_folder
+from gust_train.outputs import (
+    check_output_file,
+    check_output_folder,
+    copy_files,
+    output_kind,
+    replacing_file,
+    replacing_folder,
+)
 from gust_train.platform.staging import through_s3
 
 
@@ -21,6 +28,6 @@ def copy(source: Path, out: Path) -> None:
         if out.resolve().is_relative_to(source.resolve()):
             raise InputError(f"{out} lies inside {source}. Copy it elsewhere.")
         with replacing_folder(out, kind) as draft:
-            shutil.copytree(source, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            copy_files(source, draft)
     else:
         raise InputError(f"{source}: There is no such file or folder. Check the path.")

@@ -1,6 +1,5 @@
 """Opening the MODEL that a command is given. MLflow is imported only for a name in the registry."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from gust_train.fitting.loading import PRIOR, load_model, local_model_folder
 from gust_train.models.card import ProcessName
 from gust_train.models.folder import CARD, OUTPUT_KIND
 from gust_train.models.model import Model
-from gust_train.outputs import check_output_folder, replacing_folder
+from gust_train.outputs import check_output_folder, copy_files, replacing_folder
 from gust_train.platform.names import parse_address
 from gust_train.platform.staging import through_s3
 
@@ -44,7 +43,7 @@ def export(model: str, out: str | Path) -> None:
         raise InputError(f"{model} is not a version in the registry. Give PRINTER/RESIN/SETTING[@VERSION].")
     check_output_folder(out, OUTPUT_KIND)
     with model_folder(model) as folder, replacing_folder(out, OUTPUT_KIND) as draft:
-        shutil.copytree(folder, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        copy_files(folder, draft)
 
 
 def registry_address(source: str | Path) -> tuple[ProcessName, str | None] | None:

@@ -1,6 +1,5 @@
 """An output folder that is also a run in MLflow."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gust_train.diffusion.run import Run
-from gust_train.outputs import replacing_folder
+from gust_train.outputs import copy_files, replacing_folder
 from gust_train.platform.mirror import mirroring
 
 
@@ -22,4 +21,4 @@ def recorded_output(out: Path | None, kind: str, parameters: dict[str, Any]) -> 
         run.update(finished=True, ended=time.time())
         if out:
             with replacing_folder(out, kind) as draft:
-                shutil.copytree(run.folder, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
+                copy_files(run.folder, draft)

@@ -13,6 +13,8 @@ from gust_train.progress import silent
 
 from .tiny import differing, finish, pretrained, trainer_for
 
+USUAL_SECONDS = training.CHECKPOINT_SECONDS
+
 
 class PowerCutError(Exception):
     pass
@@ -32,10 +34,11 @@ def interrupt(trainer, folder, step):
     run = run_in(folder)
     save = run.save_checkpoint
 
-    def save_or_fail(tensors):
+    def save_or_fail(tensors, **fields):
         if trainer.step == step:
+            run.update(**fields)
             raise PowerCutError
-        save(tensors)
+        save(tensors, **fields)
 
     run.save_checkpoint = save_or_fail
     with pytest.raises(PowerCutError):
@@ -92,6 +95,22 @@ def test_a_finished_run_keeps_its_picture_and_trains_no_further(tmp_path):
     again.source = None
     assert not differing(train(again, run_in(tmp_path), "Training", silent), first.averaged)
     assert run_in(tmp_path).record["id"] == run.record["id"]
+
+
+@pytest.mark.parametrize("seconds", [0.9, 4, 9, 14])
+def test_no_more_than_15_seconds_of_steps_are_ever_unsaved(tmp_path, monkeypatch, seconds):
+    trainer, clock, saved = trainer_for(pretrained("noise"), steps=int(20 // seconds) + 2), SimpleNamespace(now=0), []
+    advance = trainer.advance
+
+    def slowly():
+        clock.now += seconds
+        return advance()
+
+    trainer.advance = slowly
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", USUAL_SECONDS)
+    monkeypatch.setattr(training, "time", SimpleNamespace(monotonic=lambda: clock.now, time=lambda: clock.now))
+    train(trainer, Run(tmp_path, {}, lambda _: saved.append(clock.now)), "Training", silent)
+    assert max(np.diff(saved)) <= 15 and saved[-1] == clock.now
 
 
 def test_only_equal_parameters_share_a_folder(tmp_path):
