@@ -20,7 +20,9 @@ from gust_train.cli import (
     workspace,
 )
 from gust_train.cli.addresses import keeping_addresses
+from gust_train.cli.interpreter import prepare_interpreter
 from gust_train.errors import InputError
+from gust_train.platform.credentials import hiding_credentials
 
 app = typer.Typer(
     help="Learn what a 3-D printer does to a design, and predict the stiffness that its cells will really have.",
@@ -60,7 +62,9 @@ for command in (
 app.add_typer(pipeline.app, name="pipeline")
 
 
+@hiding_credentials()
 def main() -> None:
+    prepare_interpreter()
     logging.getLogger("gust_train").addHandler(logging.StreamHandler())
     try:
         app(prog_name="gust")

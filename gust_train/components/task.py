@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gust_train.errors import InputError
+from gust_train.platform.credentials import hiding_credentials
 from gust_train.progress import PlainLines, Progress
 
 if TYPE_CHECKING:
@@ -30,12 +31,18 @@ class _Marked(logging.Formatter):
 
 @contextmanager
 def running() -> Iterator[Progress]:
+    with hiding_credentials(in_output=True), _reporting() as progress:
+        yield progress
+
+
+@contextmanager
+def _reporting() -> Iterator[Progress]:
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(_Marked())
     logger.handlers, logger.propagate = [handler], False
     logger.setLevel(logging.INFO)
-    # Kubeflow's executor turns on every library's chatter.
-    logging.getLogger().setLevel(logging.WARNING)
+    # Kubeflow's executor turns on every library's chatter, and on a stream that hides no credentials.
+    logging.basicConfig(stream=sys.stdout, level=logging.WARNING, force=True)
     for number in _STOPS:
         signal.signal(number, _interrupt)
     # Each task imports torch and MLflow anew, and the collector would go through their objects again and again.

@@ -15,9 +15,10 @@ from filelock import FileLock, Timeout
 
 from gust_train.components.task import FAILURE, MISTAKE, NEWS
 from gust_train.errors import InputError, require_extra
-from gust_train.outputs import check_output_folder
+from gust_train.outputs import check_output_folder, replacing_file
 from gust_train.pipelines.workspace import for_this_machine
 from gust_train.platform.addresses import as_path, is_address
+from gust_train.platform.credentials import redacted
 from gust_train.steps.pipeline import summary
 from gust_train.steps.pipeline.ledger import Entry, read_run
 from gust_train.steps.pipeline.order import ON_A_LAPTOP, Order
@@ -74,7 +75,8 @@ def _concluded(out: Path, storage: str, run: str, succeeded: bool, errors: list[
         raise InputError("\n".join(said)) if errors and errors[0].startswith(MISTAKE) else OSError(failure)
     if all(entry.failed for entry in entries) and (out / summary.REPORT).exists():
         return LocalRun(entries, None, failure)
-    (out / HIDDEN / LAST_RUN).write_text(json.dumps([run, storage]), encoding="utf-8")
+    with replacing_file(out / HIDDEN / LAST_RUN) as draft:
+        draft.write_text(json.dumps([run, storage]), encoding="utf-8")
     summary.deliver(entries, storage, out)
     return LocalRun(entries, out / summary.REPORT, failure)
 
@@ -92,8 +94,9 @@ def _execute(
     ):
         try:
             for raw in runner.stdout or ():
-                log.write(raw)
-                line = raw.decode(errors="replace").strip()
+                line = redacted(raw.decode(errors="replace"))
+                log.write(line.encode())
+                line = line.strip()
                 if line.startswith((MISTAKE, FAILURE)):
                     errors.append(line)
                 elif line.startswith(NEWS):

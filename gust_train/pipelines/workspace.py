@@ -1,12 +1,11 @@
 """Filling in an order from the workspace that the user is in."""
 
 import logging
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from gust_train.errors import InputError
-from gust_train.platform.git import check_repository, git
+from gust_train.platform.git import check_repository, first_commit, git
 from gust_train.platform.hashes import workspace_of
 from gust_train.platform.parameters import PARAMS
 from gust_train.steps.pipeline.order import FROM_SCRATCH, Order
@@ -52,9 +51,8 @@ def _commit(root: Path, revision: str) -> str:
     name = revision or "HEAD"
     if not revision and git("-C", root, "status", "--porcelain", "--", "data/photos", PARAMS, "dvc.lock"):
         logger.warning("%s has changes that are not committed. The pipeline reads the last commit.", root)
-    for candidate in (name, f"origin/{name}"):
-        with suppress(OSError):
-            return git("-C", root, "rev-parse", "--verify", "--end-of-options", f"{candidate}^{{commit}}")
+    if commit := first_commit(root, name, f"origin/{name}"):
+        return commit
     raise InputError(f"{root} has no revision '{name}'. Commit the prints, or give another --revision.")
 
 

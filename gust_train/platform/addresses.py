@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gust_train.platform.credentials import refuse_credentials
+
 SCHEME = "s3://"
 
 if TYPE_CHECKING:
@@ -34,4 +36,8 @@ def is_address(path: Path) -> bool:
 def as_path(given: str | Path) -> Path:
     """An `Address` for `s3://…`, and else a local path."""
     path = Path(given)
-    return Address(*path.parts) if is_address(path) else path
+    if not is_address(path):
+        return path
+    address = Address(*path.parts)
+    refuse_credentials("An s3:// address", str(address), "S3 reads the AWS_* variables")
+    return address

@@ -1,9 +1,9 @@
 """Ray, on this machine or on a cluster, as somewhere to call functions. Ray is imported on connecting."""
 
 import logging
-import math
 import os
 import pickle
+import re
 import secrets
 import signal
 import sys
@@ -20,12 +20,13 @@ from typing import Any, TypeVar
 
 from gust_train.errors import InputError, require_extra
 from gust_train.platform.code import code_version
+from gust_train.platform.credentials import redacted
 
 LOCAL = "local"
 ON_HEAD: dict[str, Any] = {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
 """Ray's options for what has to outlive any worker."""
 RETRIES = 3
-_USUAL_GPU_SHARE = 0.25
+_USUAL_GPU_SHARE, _MOST_CPUS = 0.25, 1024
 # Enough to show an autoscaler how much work there is, and few enough that their results fit in memory.
 _MOST_IN_FLIGHT = 256
 _PATIENCE_SECONDS = 60
@@ -50,10 +51,12 @@ class Compute:
     def __post_init__(self) -> None:
         if self.is_remote and not str(self.address).startswith("ray://"):
             raise InputError(f"--address is no Ray Client address. Give ray://HOST:10001, or {LOCAL}.")
+        if re.search("[@?]", self.address or ""):
+            raise InputError("--address holds more than ray://HOST:PORT. Put a token in RAY_AUTH_TOKEN.")
         if self.gpus_per_trial is not None and not (self.gpus_per_trial == 0 or 0.001 <= self.gpus_per_trial <= 1):
             raise InputError(f"--gpus-per-trial is {self.gpus_per_trial}. Give a share of one GPU, such as 0.25, or 0.")
-        if not 1 <= self.cpus_per_trial < math.inf or self.cpus_per_trial % 1:
-            raise InputError(f"--cpus-per-trial is {self.cpus_per_trial}. Give a whole number from 1.")
+        if not 1 <= self.cpus_per_trial <= _MOST_CPUS or self.cpus_per_trial % 1:
+            raise InputError(f"--cpus-per-trial is {self.cpus_per_trial}. Give a whole number from 1 to {_MOST_CPUS}.")
 
     @property
     def is_remote(self) -> bool:
@@ -157,7 +160,7 @@ def interruptible() -> Iterator[None]:
 
 def last_line(error: BaseException | str) -> str:
     """Ray's errors hold the remote traceback, which ends with the cause."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1].rstrip(".") + "."
+    return (redacted(str(error)).strip().splitlines() or [type(error).__name__])[-1].rstrip(".") + "."
 
 
 def _check_device(compute: Compute, device: str | None) -> None:

@@ -12,11 +12,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import kfp
 import urllib3
-from kfp_server_api import ApiException
 
-from gust_train.errors import InputError
+from gust_train.errors import InputError, require_extra
+from gust_train.platform.credentials import redacted, refuse_credentials
 
 TOKEN = "GUST_KFP_TOKEN"
 POLL_SECONDS = 10.0
@@ -52,6 +51,9 @@ class Kubeflow:
     """The token, if the server needs one, is the environment's `GUST_KFP_TOKEN`."""
 
     def __init__(self, host: str | None, namespace: str = "kubeflow") -> None:
+        require_extra("kfp", "gust pipeline")
+        import kfp
+
         self.host, self.namespace = _checked_host(host), namespace
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             # Given its default namespace, the client would probe the server and write to the home folder at once.
@@ -106,7 +108,7 @@ class Kubeflow:
             state=_state(run),
             created=run.created_at,
             url=f"{self.host}/#/runs/details/{run.run_id}",
-            error=(run.error and run.error.message) or "",
+            error=redacted((run.error and run.error.message) or ""),
             tasks=[(task.display_name, _state(task)) for task in tasks],
         )
 
@@ -118,10 +120,12 @@ class Kubeflow:
 
     @contextmanager
     def _answering(self, not_found: str | None = None) -> Iterator[None]:
+        from kfp_server_api import ApiException
+
         try:
             yield
         except ApiException as error:
-            raise self._refusal(error.status or 0, _message(error), not_found) from None
+            raise self._refusal(error.status or 0, _message(error.body), not_found) from None
 
     def _refusal(self, status: int, message: str, not_found: str | None) -> Exception:
         said = f"HTTP {status}: {message}" if message else f"HTTP {status}"
@@ -160,6 +164,7 @@ def _checked_host(host: str | None) -> str:
         raise InputError(f"--host is missing. Give it or KF_PIPELINES_ENDPOINT the address of Kubeflow, {example}.")
     if "@" in host:
         raise InputError(f"--host holds a user or password. Leave them out, and put a token in {TOKEN}.")
+    refuse_credentials("--host", host, f"a token goes in {TOKEN}")
     if not host.startswith(("http://", "https://")) or not _hostname(host):
         raise InputError(f"--host is '{host}'. Give a whole address, {example}.")
     return host.partition("#")[0].partition("?")[0].rstrip("/")
@@ -187,9 +192,9 @@ def _state(run_or_task: Any) -> str:
     return str(run_or_task.state or "pending").lower().replace("runtime_state_unspecified", "pending")
 
 
-def _message(error: ApiException) -> str:
+def _message(body: str) -> str:
     """What the API said. Anything else in the body is some proxy's page."""
     try:
-        return str(json.loads(error.body)["message"])
+        return redacted(str(json.loads(body)["message"]))
     except (ValueError, KeyError, TypeError):
         return ""

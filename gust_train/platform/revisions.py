@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from gust_train.errors import InputError, require_extra
+from gust_train.platform.credentials import redacted
 from gust_train.platform.git import clone
 from gust_train.platform.hashes import dvc_hash
 from gust_train.platform.parameters import PARAMS, Parameters, Places, read_parameters
@@ -27,7 +28,6 @@ class Dataset(BaseModel):
     printer: str
     resin: str
     setting: str
-    has_photos: bool
     hash: str
     """Of all that its cell set is made from: the photos, the designs and the options, or else the set itself."""
 
@@ -108,7 +108,7 @@ def list_datasets(repo: str, revision: str) -> Revision:
             segment = checkout.parameters.segment.get(key)
             options = segment.model_dump(exclude={"designs"}, exclude_none=True) if segment else {}
             digest = hashlib.sha256(json.dumps([*hashes.values(), options]).encode()).hexdigest()[:32]
-            datasets.append(Dataset(key=key, **process.model_dump(), has_photos=bool(segment), hash=digest))
+            datasets.append(Dataset(key=key, **process.model_dump(), hash=digest))
         if not datasets:
             raise InputError(f"{checkout.name} has no process with data. Add photos with `dvc add`, commit and push.")
         return Revision(commit=checkout.commit, datasets=datasets)
@@ -125,7 +125,7 @@ def push(cells: Path, pointer: Pointer, *, repo: str, revision: str, remote: str
         (folder / ".dvc").mkdir(parents=True)
         (folder / ".dvc/config").write_text("[core]\nno_scm = true\n", encoding="utf-8")
         with _opened(folder, _only_remote(remote if "://" in remote else str(Path(remote).resolve()))) as dvc:
-            return _push(dvc, cells, pointer, remote)
+            return _push(dvc, cells, pointer, redacted(remote))
 
 
 def _push(dvc: Any, cells: Path, pointer: Pointer, where: str) -> None:
@@ -148,7 +148,7 @@ def _opened(folder: Path, config: dict[str, Any]) -> Iterator[Any]:
         with Repo(str(folder), config=config | {"core": core, "cache": {"dir": str(folder.parent / "cache")}}) as dvc:
             yield dvc
     except DvcException as error:
-        raise InputError(f"DVC cannot read the workspace: {error}") from None
+        raise InputError(f"DVC cannot read the workspace: {redacted(str(error))}") from None
 
 
 def _remotes_of(repo: Path) -> dict[str, Any]:

@@ -67,10 +67,7 @@ def test_a_pod_makes_the_cells_of_a_revision_and_any_clone_pulls_them(s3, lab, c
 
     before, after = list_datasets(origin, "main"), list_datasets(origin, "fewer")
     assert before.commit == first
-    assert [(each.key, each.printer, each.has_photos) for each in before.datasets] == [
-        ("p-r", "P", True),
-        ("ready", "Ä/B", False),
-    ]
+    assert [(each.key, each.printer) for each in before.datasets] == [("p-r", "P"), ("ready", "Ä/B")]
     assert [old.hash == new.hash for old, new in zip(before.datasets, after.datasets, strict=True)] == [False, True]
 
     assert len(make_cells(origin, first, "p-r", Path("pod/cells.npz")).fabricated) == 18

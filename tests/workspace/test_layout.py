@@ -66,10 +66,10 @@ def test_init_again_adds_a_process_and_keeps_the_rest():
     ("files", "options", "message"),
     [
         ({"dvc.yaml": "stages: {}"}, {}, "belongs to another project"),
-        ({"params.yaml": "rate: 1"}, {}, "params.yaml: designs: Field required"),
+        ({"params.yaml": "rate: 1"}, {}, "params.yaml: unknown key 'rate'"),
         ({".dvc/config": ""}, {"remote": "s3://lab"}, "dvc remote add"),
         ({}, {"printer": "P"}, "--resin is missing"),
-        ({}, {"remote": "https://me:secret@lab/dvc"}, "^(?!.*secret).*holds a password"),
+        ({}, {"remote": "https://me:secret@lab/dvc"}, "^(?!.*secret).*holds credentials"),
         ({}, {"folder": "s3://lab/workspace"}, "--remote"),
         ({"file": ""}, {"folder": "file"}, "is a file"),
     ],
@@ -90,7 +90,9 @@ def test_a_refusal_writes_nothing(files, options, message):
     [
         ({}, ("design", None), "no stage 'design'"),
         ({}, ("segment", "other"), "takes a key under 'segment' in params.yaml: simulated-resin"),
-        ({"sweep": {"step": 1}}, ("designs", None), "sweep: step: Extra inputs"),
+        ({"sweep": {"step": 1}}, ("designs", None), "sweep: unknown key 'step', where the keys are .*steps"),
+        ({"evaluate": {"poisson": 0.7}}, ("designs", None), "evaluate: Poisson's ratio is 0.7"),
+        ({"evaluate": {"samples": 10**6}}, ("designs", None), "evaluate: samples: .*5000"),
         ({"designs": {"count": "many"}}, ("designs", None), "designs: count: .*integer"),
         ({"processes": {"a b": {"printer": "P", "resin": "R"}}}, ("designs", None), "processes: a b: .*pattern"),
         ({"processes": {"prior": {"printer": "P", "resin": "R"}}}, ("designs", None), "'prior' is taken"),

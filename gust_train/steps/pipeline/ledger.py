@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from gust_train.errors import InputError
 from gust_train.models.card import ProcessName
 from gust_train.outputs import replacing_file
+from gust_train.platform.credentials import redacted
 from gust_train.platform.names import address
 from gust_train.platform.parameters import Key
 from gust_train.platform.staging import through_s3
@@ -116,9 +117,11 @@ def attempt(ticket: str, stage: str, work: Callable[[Entry], Metrics], retries: 
 
 
 def explained(error: Exception) -> str:
-    """A library's own text may hold an address with its password, so that goes to the log alone."""
+    """A library's own text may hold an address with its password, and the entry ends up in a report."""
     ours = isinstance(error, InputError | OSError | FloatingPointError)
-    return str(error) if ours else f"It stopped with a {type(error).__name__}. The task's log has the details."
+    return (
+        redacted(str(error)) if ours else f"It stopped with a {type(error).__name__}. The task's log has the details."
+    )
 
 
 @through_s3()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gust_train.errors import InputError
-from gust_train.platform.git import check_repository
+from gust_train.platform.credentials import refuse_credentials
 from gust_train.steps.pipeline.profiles import Profile, profile_named
 
 FROM_SCRATCH, NEW_PRINTS = "from-scratch", "new-prints"
@@ -40,10 +40,8 @@ class Order:
         for option, value in of_prints.items():
             if value and self.pipeline == FROM_SCRATCH:
                 raise InputError(f"{option} is not for {FROM_SCRATCH}, which takes no inputs. Run {NEW_PRINTS}.")
-        check_repository(self.repo)
-        if "://" in self.remote and ":" in self.remote.split("/")[2].rpartition("@")[0]:
-            raise InputError("--remote holds a password, which every log would show. Put it in the environment.")
         for option, text in (of_prints | {"--remote": self.remote}).items():
+            refuse_credentials(option, text, "Git has its credential helper, and S3 the AWS_* variables")
             if "{{" in text:
                 raise InputError(f"{option} holds '{{{{', which Kubeflow takes for a placeholder. Use another name.")
 

@@ -12,6 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from gust_train.errors import InputError
 from gust_train.outputs import check_output_file, replacing_file
 from gust_train.platform.addresses import is_address
+from gust_train.platform.credentials import refuse_credentials
 from gust_train.platform.git import git
 from gust_train.platform.parameters import PARAMS, PRINTED, Places, Process, read_parameters
 
@@ -95,8 +96,7 @@ def _check_folder(folder: Path, texts: dict[str, str], remote: str | None, examp
 
 
 def _remote_config(remote: str) -> str:
-    if re.match(r"\w+://[^/]*:[^/]*@", remote):
-        raise InputError("--remote holds a password, and would be committed. Leave it out; S3 reads AWS_* variables.")
+    refuse_credentials("--remote", remote, "they would be committed, and S3 reads the AWS_* variables")
     url = remote if "://" in remote else str(Path(remote).resolve())
     if '"' in url or not url.isprintable():
         raise InputError("--remote holds a quote or a control character. Give s3://BUCKET/FOLDER, or a folder.")
