@@ -10,6 +10,7 @@ from gust_train.models.folder import CARD, WEIGHTS, damaged
 from gust_train.models.model import Model
 from gust_train.platform.code import code_commit, code_version
 from gust_train.platform.hashes import dvc_hash
+from gust_train.platform.names import as_text
 from gust_train.platform.staging import shown
 from gust_train.platform.versions import CONTENTS_TAG
 
@@ -22,8 +23,7 @@ def lineage_of(cells: Path, start: str) -> dict[str, str]:
 
 
 def write_lineage(folder: Path, lineage: dict[str, str]) -> None:
-    # A file's name may hold bytes that are not text.
-    text = {key: value.encode(errors="backslashreplace").decode() for key, value in lineage.items()}
+    text = {key: as_text(value) for key, value in lineage.items()}
     (folder / LINEAGE).write_text(json.dumps(text, indent=2) + "\n", encoding="utf-8")
 
 

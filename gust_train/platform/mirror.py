@@ -2,13 +2,15 @@
 
 import logging
 import shlex
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gust_train.diffusion.run import RECORD
 from gust_train.platform.staging import shown
 
 if TYPE_CHECKING:
@@ -17,38 +19,72 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def mirroring(result: Path | None) -> Iterator[Callable[[Path], None]]:
-    """Yields a callback for run folders that have changed.
+class Mirror:
+    """Called, from any thread, with each run folder that has changed. After an outage it makes up what was missed."""
 
-    `result` is where `gust record` will find them; None if the caller makes up for a failure itself.
-    """
-    latest: dict[Path, Future[str]] = {}
+    def __init__(self) -> None:
+        self.folders: set[Path] = set()
+        self._behind: dict[Path, None] = {}
+        self._recorded: dict[Path, tuple[bytes, str]] = {}
+        self._unfinished, self._is_queued, self._is_closed = "RUNNING", False, False
+        self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1)
+        self._attempt: Future[None] = Future()
 
-    @cache
-    def recorder() -> "Recorder":
+    def __call__(self, folder: Path) -> None:
+        with self._lock:
+            self.folders.add(folder)
+            self._behind[folder] = None
+            if not self._is_queued:
+                self._is_queued = True
+                self._attempt = self._worker.submit(self._catch_up)
+
+    def close(self, unfinished: str | None = None) -> BaseException | None:
+        """Wait for a last attempt, and return why it failed. `unfinished` is the status for runs that broke off."""
+        if not self._is_closed:
+            self._is_closed, self._unfinished = True, unfinished or self._unfinished
+            for folder in list(self.folders if unfinished else self._behind):
+                self(folder)
+            self._worker.shutdown()
+        return self._attempt.exception() if self._behind else None
+
+    @cached_property
+    def _recorder(self) -> "Recorder":
         # Imported on the worker's thread: it takes seconds, and a bare machine has no MLflow.
         from gust_train.platform.recording import Recorder
 
         return Recorder()
 
-    def changed(folder: Path, unfinished: str = "RUNNING") -> None:
-        if folder in latest:
-            latest[folder].cancel()
-        latest[folder] = worker.submit(lambda: recorder().record(folder, unfinished))
+    def _catch_up(self) -> None:
+        """It stops at a failure, or a silent server would cost its timeouts once for every run."""
+        with self._lock:
+            self._is_queued, folders = False, list(self._behind)
+        for folder in folders:
+            with self._lock:
+                del self._behind[folder]
+            try:
+                # Most changes are to checkpoints alone, which MLflow does not get.
+                if self._recorded.get(folder) != (now := ((folder / RECORD).read_bytes(), self._unfinished)):
+                    self._recorder.record(folder, self._unfinished)
+                    self._recorded[folder] = now
+            except Exception:
+                with self._lock:
+                    self._behind[folder] = None
+                raise
 
-    with ThreadPoolExecutor(1) as worker:
-        try:
-            yield changed
-        except BaseException as error:
-            for folder in list(latest):
-                changed(folder, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
-            raise
-    failures = [failure for future in latest.values() if (failure := future.exception())]
-    if failures and result:
+
+@contextmanager
+def mirroring(result: Path | None) -> Iterator[Mirror]:
+    """`result` is where `gust record` will find the runs; None if the caller makes up for a failure itself."""
+    mirror = Mirror()
+    try:
+        yield mirror
+    except BaseException as error:
+        mirror.close("KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+        raise
+    if (failure := mirror.close()) and result:
         # The error's own text may hold the server's address, with its password.
         logger.warning(
             "MLflow did not record this run (%s). Nothing is lost: record it later with `gust record %s`.",
-            type(failures[0]).__name__,
+            type(failure).__name__,
             shlex.quote(shown(result)),
         )

@@ -46,6 +46,11 @@ def model_name(process: ProcessName) -> str:
     return "+".join(plain if plain == names else [*plain, digest])
 
 
+def as_text(value: object) -> str:
+    """For MLflow and JSON. A file's name may hold bytes that are not text."""
+    return str(value).encode(errors="backslashreplace").decode()
+
+
 def _escaped(found: re.Match[str]) -> str:
     return "".join(f"%{byte:02X}" for byte in found[0].encode())
 

@@ -10,9 +10,10 @@ from mlflow.entities import Metric, Param, Run, RunTag
 
 from gust_train.diffusion.run import RECORD
 from gust_train.errors import InputError
+from gust_train.platform.names import as_text
 from gust_train.platform.store import connect, user
 
-_ID_TAG, _STEP_TAG = "gust.run", "gust.recorded_step"
+_ID_TAG, _STEP_TAG, _PARENT_TAG = "gust.run", "gust.recorded_step", "mlflow.parentRunId"
 _LONGEST_TITLE = 250
 _RESULTS = ("report.html", "scores.csv", "summary.csv", "tests.csv", "trials.csv", "drift.csv", "comparison.csv")
 
@@ -37,7 +38,10 @@ class Recorder:
         record = json.loads((folder / RECORD).read_bytes())
         parameters = record["parameters"]
         run = self._find(record["id"]) or self._create(record)
-        run_id = run.info.run_id
+        run_id, tags = run.info.run_id, dict(record.get("tags", {}))
+        # Not only on creation, since trainings that run side by side arrive in any order.
+        if "within" in record and _PARENT_TAG not in run.data.tags and (parent := self._find(record["within"])):
+            tags[_PARENT_TAG] = parent.info.run_id
         metrics = [
             Metric(name, value, _milliseconds(point["time"]), point["step"])
             for point in record["curves"]
@@ -49,9 +53,9 @@ class Recorder:
         last_step = record.get("steps", 0)
         scores = [Metric(name, value, ended, last_step) for name, value in record.get("scores", {}).items()]
         settings = parameters | {key: record[key] for key in ("steps",) if key in record}
-        params = [Param(name, str(value)) for name, value in settings.items()]
-        tags = [RunTag(name, str(value)) for name, value in record.get("tags", {}).items()]
-        self.client.log_batch(run_id, metrics + scores, params, tags)
+        params = [Param(name, as_text(value)) for name, value in settings.items()]
+        labels = [RunTag(name, as_text(value)) for name, value in tags.items()]
+        self.client.log_batch(run_id, metrics + scores, params, labels)
         if metrics:
             self.client.set_tag(run_id, _STEP_TAG, metrics[-1].step)
         logged = {Path(file.path).name for file in self.client.list_artifacts(run_id, "samples")}
@@ -78,9 +82,7 @@ class Recorder:
     def _create(self, record: dict[str, Any]) -> Run:
         parameters = record["parameters"]
         tags = {_ID_TAG: record["id"], "data_hash": parameters["data_hash"], "mlflow.user": user()}
-        if "within" in record and (parent := self._find(record["within"])):
-            tags["mlflow.parentRunId"] = parent.info.run_id
-        name = record.get("name") or run_title(parameters)
+        name = as_text(record.get("name") or run_title(parameters))
         return self.client.create_run(self.experiment, _milliseconds(record["started"]), tags, name[:_LONGEST_TITLE])
 
 

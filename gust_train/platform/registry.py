@@ -19,7 +19,7 @@ from gust_train.models.card import ProcessName
 from gust_train.platform import store
 from gust_train.platform.names import CHALLENGER, CHAMPION, address, model_name, parse_address
 from gust_train.platform.turns import turn
-from gust_train.platform.versions import CONTENTS_TAG, Version
+from gust_train.platform.versions import CONTENTS_TAG, REFUSED, Version
 
 MODEL_FILES = "data/model"
 """Where the model's own folder lies within MLflow's packaging of it."""
@@ -101,19 +101,30 @@ class Registry:
 
     def add(self, process: ProcessName, tags: dict[str, str], upload: Callable[[], LoggedModel]) -> Version:
         """While `changing`: a new version, which becomes the challenger; or the one that has these contents."""
-        for version in self.versions(process):
-            if version.tags.get(CONTENTS_TAG) == tags[CONTENTS_TAG]:
-                return version
-        name, files = model_name(process), upload()
-        made = self.client.create_model_version(
-            name, files.artifact_location, files.source_run_id, tags, model_id=files.model_id
-        )
-        self.client.set_registered_model_alias(name, CHALLENGER, made.version)
-        return self.find(process, str(made.version))
+        name, versions = model_name(process), self.versions(process)
+        if known := next((each for each in versions if each.tags.get(CONTENTS_TAG) == tags[CONTENTS_TAG]), None):
+            # The newest version has neither a role nor a verdict only if its registration was cut short.
+            if known != versions[-1] or known.aliases or known.gate:
+                return known
+            number = str(known.number)
+        else:
+            files = upload()
+            made = self.client.create_model_version(
+                name, files.artifact_location, files.source_run_id, tags, model_id=files.model_id
+            )
+            number = str(made.version)
+        self.client.set_registered_model_alias(name, CHALLENGER, number)
+        return self.find(process, number)
 
     def tag(self, version: Version, tags: dict[str, str]) -> None:
         for key, value in tags.items():
             self.client.set_model_version_tag(model_name(version.process), str(version.number), key, value)
+
+    def refuse(self, version: Version, reasons: str) -> None:
+        """A promotion stays on record, also one that was made while this was judged: a rollback may bring it back."""
+        with self.changing(version.process):
+            gate = self.find(version.process, str(version.number)).gate
+            self.tag(version, {"gate": gate or REFUSED, "refused_because": reasons})
 
     def crown(self, version: Version, instead_of: Version | None, tags: dict[str, str]) -> bool:
         """Make it the champion and tag it; or do nothing and return False, if the champion has changed meanwhile."""
@@ -121,7 +132,8 @@ class Registry:
             if _alias(model, CHAMPION) != (instead_of.number if instead_of else None):
                 return False
             self.tag(version, tags)
-            self._set_champions(model, [*_reigns(model), version.number])
+            self._set_champion(model, version.number)
+            self._set_reigns(model, [*_reigns(model), version.number])
         return True
 
     def roll_back(self, champion: Version, to_none: bool) -> Version | None:
@@ -139,18 +151,22 @@ class Registry:
                     f"{champion} has no earlier champion to go back to. Promote another version, or give --force to "
                     "leave the process without one."
                 )
-            self._set_champions(model, reigns)
+            # The list never runs ahead of the alias, so `_reigns` completes it rightly after a kill between the two.
+            self._set_reigns(model, reigns)
+            self._set_champion(model, reigns[-1] if reigns else None)
             self.tag(champion, {"rolled_back": datetime.now(UTC).isoformat(timespec="milliseconds")})
             return self.champion(process)
 
-    def _set_champions(self, model: RegisteredModel, reigns: list[int]) -> None:
-        if reigns:
-            self.client.set_registered_model_alias(model.name, CHAMPION, str(reigns[-1]))
-        else:
+    def _set_champion(self, model: RegisteredModel, number: int | None) -> None:
+        if number is None:
             self.client.delete_registered_model_alias(model.name, CHAMPION)
-        self.client.set_registered_model_tag(model.name, _REIGNS_TAG, " ".join(map(str, reigns[-_MOST_REIGNS:])))
-        if reigns and _alias(model, CHALLENGER) == reigns[-1]:
+            return
+        self.client.set_registered_model_alias(model.name, CHAMPION, str(number))
+        if _alias(model, CHALLENGER) == number:
             self.client.delete_registered_model_alias(model.name, CHALLENGER)
+
+    def _set_reigns(self, model: RegisteredModel, reigns: list[int]) -> None:
+        self.client.set_registered_model_tag(model.name, _REIGNS_TAG, " ".join(map(str, reigns[-_MOST_REIGNS:])))
 
     def _registered(self, process: ProcessName) -> RegisteredModel | None:
         try:

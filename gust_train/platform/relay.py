@@ -1,7 +1,7 @@
 """Run folders travel between workers and the driver through an actor on the head node, so no disk is shared."""
 
 import tempfile
-import time
+import threading
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -15,8 +15,6 @@ from gust_train.outputs import is_clutter, replacing_file
 from gust_train.platform.cluster import ON_HEAD
 
 Files = dict[str, bytes]
-# Checkpoints are a thousand times the size of records.
-_SECONDS_BETWEEN_CHECKPOINTS = 60.0
 
 
 class Arrival(NamedTuple):
@@ -37,7 +35,12 @@ class _Store:
 
     def deliver(self, run: str, files: Files) -> None:
         self.keep(run, files)
-        self.news.append(Arrival(run, files))
+        # A driver on a slow line gets the latest checkpoint, and no queue of older ones fills the head's memory.
+        for waiting in self.news:
+            if isinstance(waiting, Arrival) and waiting.run == run:
+                waiting.files.update(files)
+                return
+        self.news.append(Arrival(run, dict(files)))
 
     def files(self, run: str) -> Files:
         return self.runs.get(run, {})
@@ -104,7 +107,7 @@ class Relay:
             loan = Loan(Path(workspace), self._store)
             yield loan
             for folder in sorted(loan.changed):
-                loan.send(folder, checkpoints=True)
+                loan.on_record(folder)
 
 
 class Loan:
@@ -112,19 +115,14 @@ class Loan:
         self.workspace, self._store = workspace, store
         self.changed: set[Path] = set()
         self._sent = {file: _stamp(file) for folder in workspace.iterdir() for file in _files(folder)}
-        self._checkpointed = time.monotonic()
+        self._sending = threading.Lock()
 
     def on_record(self, folder: Path) -> None:
-        self.changed.add(folder)
-        self.send(folder, time.monotonic() - self._checkpointed >= _SECONDS_BETWEEN_CHECKPOINTS)
-
-    def send(self, folder: Path, checkpoints: bool) -> None:
-        files = [file for file in _files(folder) if checkpoints or file.suffix != ".safetensors"]
-        if files := [file for file in files if self._sent.get(file) != _stamp(file)]:
-            ray.get(self._store.deliver.remote(folder.name, {file.name: file.read_bytes() for file in files}))
-            self._sent |= {file: _stamp(file) for file in files}
-        if checkpoints:
-            self._checkpointed = time.monotonic()
+        with self._sending:
+            self.changed.add(folder)
+            if new := {file: now for file in _files(folder) if self._sent.get(file) != (now := _stamp(file))}:
+                ray.get(self._store.deliver.remote(folder.name, {file.name: file.read_bytes() for file in new}))
+                self._sent |= new
 
 
 def unpack(arrival: Arrival, workspace: Path) -> Path:

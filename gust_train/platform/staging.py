@@ -16,12 +16,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from gust_train.errors import InputError, require_extra
-from gust_train.platform.addresses import SCHEME, Address, is_address
+from gust_train.platform.addresses import SCHEME, Address, as_path, is_address
 
 if TYPE_CHECKING:
     from gust_train.platform.stage import Stage
 
-SECONDS_BETWEEN_SENDS = 30.0
+SECONDS_BETWEEN_SENDS = 3.0
+"""Only what has changed is sent. With a checkpoint every 10 seconds, a lost machine costs under 15."""
 PATIENCE_SECONDS = 600.0
 """How long a finished training waits for S3. A pod's disk goes with the pod, so it is worth waiting."""
 
@@ -115,15 +116,19 @@ def _deliver(stage: "Stage", outs: list[Address], patience: float) -> None:
 
 @contextmanager
 def _sending_meanwhile(stage: "Stage") -> Iterator[None]:
-    stopped = threading.Event()
+    stopped, is_away = threading.Event(), False
 
     def send() -> None:
+        nonlocal is_away
         try:
             stage.send()
+            is_away = False
         except FileNotFoundError:
             pass  # The step was moving files. The next round finds them in place.
         except (OSError, InputError) as error:
-            logger.warning("%s\nCheckpoints that were not sent are kept in %s", error, stage.root)
+            if not is_away:
+                logger.warning("%s\nCheckpoints that were not sent are kept in %s", error, stage.root)
+            is_away = True
 
     def keep_sending() -> None:
         while not stopped.wait(SECONDS_BETWEEN_SENDS):
@@ -170,7 +175,7 @@ def _addresses(value: object, is_text: bool) -> Iterator[Address]:
         for each in value:  # type: ignore[attr-defined]
             yield from _addresses(each, is_text)
     elif isinstance(value, Path | str) and (is_text or isinstance(value, Path)) and is_address(Path(value)):
-        yield Address(value)
+        yield Address(as_path(value))
 
 
 def _localized(value: Any, is_text: bool, stage: "Stage") -> Any:

@@ -2,10 +2,10 @@
 
 import getpass
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -14,6 +14,9 @@ from requests import RequestException
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from gust_train.errors import InputError
+from gust_train.outputs import replacing_file
+from gust_train.platform.credentials import bare
 from gust_train.platform.moving import follow_move
 from gust_train.platform.views import experiment_tags
 
@@ -31,13 +34,12 @@ def local_folder() -> Path:
 
 
 def local_uri() -> str:
-    return URL.create("sqlite", database=str(local_folder() / _DATABASE)).render_as_string()
+    return _sqlite_uri(local_folder() / _DATABASE)
 
 
 def shown_uri() -> str:
     """The store's address without the credentials that it may hold."""
-    parts = urlsplit(named_uri() or "")
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}" if named_uri() else str(local_folder())
+    return bare(uri) if (uri := named_uri()) else str(local_folder())
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def reachable() -> Iterator[None]:
     """Turn a store's failure into a short message, without the library's text, which may hold a password."""
     try:
         yield
-    except (MlflowException, SQLAlchemyError, RequestException) as error:
+    except (MlflowException, SQLAlchemyError, RequestException, sqlite3.Error) as error:
         cause = getattr(error, "error_code", type(error).__name__)
         fix = (
             "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD"
@@ -68,12 +70,21 @@ def exists() -> bool:
 
 def client() -> MlflowClient:
     if uri := named_uri():
-        return MlflowClient(uri, uri)
+        try:
+            return MlflowClient(uri, uri)
+        except (ValueError, ImportError) as error:
+            cause = f"needs {error.name}, which is not installed" if isinstance(error, ImportError) else "is malformed"
+            raise InputError(
+                f"MLFLOW_TRACKING_URI ({shown_uri()}) {cause}. Give a server's address, and sign in with "
+                "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+            ) from None
     local_folder().mkdir(exist_ok=True)
     # Two first runs at once would both create the database's tables.
     with FileLock(local_folder() / "mlflow.lock"):
+        if not exists():
+            _create_database()
         opened = MlflowClient(local_uri(), local_uri())
-        follow_move(local_folder() / _DATABASE, _local_artifacts())
+        follow_move(local_folder() / _DATABASE, local_artifacts())
     return opened
 
 
@@ -83,12 +94,24 @@ def connect() -> tuple[MlflowClient, str]:
     if experiment := opened.get_experiment_by_name(name):
         return opened, experiment.experiment_id
     try:
-        return opened, opened.create_experiment(name, None if named_uri() else _local_artifacts(), experiment_tags())
+        return opened, opened.create_experiment(name, None if named_uri() else local_artifacts(), experiment_tags())
     except MlflowException:
         if experiment := opened.get_experiment_by_name(name):
             return opened, experiment.experiment_id
         raise
 
 
-def _local_artifacts() -> str:
+def local_artifacts() -> str:
     return (local_folder() / "artifacts").as_uri()
+
+
+def _create_database() -> None:
+    """It takes seconds, and MLflow cannot complete tables that a kill or a full disk has left half made."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with replacing_file(local_folder() / _DATABASE) as draft:
+        SqlAlchemyStore(_sqlite_uri(draft), local_artifacts()).engine.dispose()
+
+
+def _sqlite_uri(database: Path) -> str:
+    return URL.create("sqlite", database=str(database)).render_as_string()

@@ -18,10 +18,10 @@ from gust_train.platform.registry import opened_registry
 from gust_train.platform.staging import shown, through_s3
 from gust_train.platform.versions import FORCED, PASSED, REFUSED, Version
 from gust_train.progress import Progress, silent
+from gust_train.reports.pages import REPORT
 from gust_train.reports.promotion import PromotionPage, figures
 from gust_train.robust.gate import Judgement, judge
 from gust_train.steps.opening import model_folder, open_model, registry_address
-from gust_train.steps.quantification import REPORT
 from gust_train.steps.recorded import recorded_output
 from gust_train.steps.tracking import register
 
@@ -136,8 +136,7 @@ def _attempt(
     reasons = ", and ".join(judgement.objections())
     with opened_registry() as registry:
         if outcome == REFUSED:
-            # An earlier promotion stays on record, since a rollback may bring it back.
-            registry.tag(version, {"gate": version.gate or REFUSED, "refused_because": reasons})
+            registry.refuse(version, reasons)
         elif not registry.crown(version, champion, _crowning_tags(outcome, reasons)):
             return None
         version = registry.find(version.process, str(version.number))

@@ -1,7 +1,6 @@
 """The step that sweeps fine-tuning's settings, and saves and registers the model of the best."""
 
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,7 +40,6 @@ def sweep(
     solid: str | None = None,
     job: Job = Job(),
     register: bool = True,
-    tags: Mapping[str, str] | None = None,
 ) -> Swept:
     """The model's folder also gets the sweep's report, table and figures."""
     if search.trials != 1 or compute.is_remote:
@@ -77,6 +75,5 @@ def sweep(
             job=here,
             register=register,
             extras=Path(report),
-            tags=tags,
         )
     return Swept(trained, races[0])

@@ -1,11 +1,10 @@
 """The steps that train a model."""
 
+import hashlib
 import logging
 import os
-import secrets
 import shlex
-import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,9 +20,9 @@ from gust_train.geometry.files import read_cells
 from gust_train.models.card import ProcessName
 from gust_train.models.folder import CARD, OUTPUT_KIND, write_model
 from gust_train.models.model import Model
-from gust_train.outputs import check_output_file, check_output_folder, replacing_folder
+from gust_train.outputs import check_output_file, check_output_folder, copy_files, discard, is_clutter, replacing_folder
 from gust_train.platform.lineage import lineage_of, write_lineage
-from gust_train.platform.mirror import mirroring
+from gust_train.platform.mirror import Mirror, mirroring
 from gust_train.platform.names import model_name
 from gust_train.platform.staging import shown, through_s3
 from gust_train.platform.versions import Version
@@ -45,7 +44,7 @@ class Trained(NamedTuple):
 @dataclass(frozen=True)
 class TrackedTraining:
     job: Job
-    runs: set[Path]
+    mirror: Mirror
 
     def save(
         self, model: Model, folder: Path, lineage: dict[str, str] | None = None, extras: Path | None = None
@@ -53,12 +52,12 @@ class TrackedTraining:
         """The model with the records of its runs, but not their checkpoints."""
         with replacing_folder(folder, OUTPUT_KIND) as draft:
             if extras:
-                shutil.copytree(extras, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
+                copy_files(extras, draft)
             write_model(draft, model.card, model.tensors())
             if lineage:
                 write_lineage(draft, lineage)
-            for run in self.runs:
-                shutil.copytree(run, draft / "runs" / run.name, ignore=shutil.ignore_patterns("*.safetensors", ".*"))
+            for run in self.mirror.folders:
+                copy_files(run, draft / "runs" / run.name, lambda file: is_clutter(file) or file.match("*.safetensors"))
 
 
 @contextmanager
@@ -68,20 +67,17 @@ def tracked_training(out: Path, job: Job, *, warn: bool = True) -> Iterator[Trac
     `warn` is whether to say so if MLflow misses a run.
     """
     target = out.resolve()
-    # A mounted volume can be written to where the folder around it cannot.
-    confined = target.is_dir() and not os.access(target.parent, os.W_OK)
+    # The folder around a mounted volume may be read-only, or go with its container.
+    confined = target.is_mount() or (target.is_dir() and not os.access(target.parent, os.W_OK))
     workspace = target / ".training" if confined else target.with_name(f"{target.name}.training")
-    runs: set[Path] = set()
+    if workspace.is_file():
+        raise InputError(f"{workspace} is a file, and checkpoints go in a folder of that name. Give another --out.")
     with mirroring(out if warn else None) as mirror:
-
-        def on_record(folder: Path) -> None:
-            runs.add(folder)
-            mirror(folder)
-
-        yield TrackedTraining(replace(job, workspace=workspace, on_record=on_record), runs)
-    for folder in runs:
-        shutil.rmtree(folder)
+        yield TrackedTraining(replace(job, workspace=workspace, on_record=mirror), mirror)
+    # The model is safe, so a failure to tidy up is no failure.
     with suppress(OSError):
+        for folder in mirror.folders:
+            discard(folder)
         workspace.rmdir()
 
 
@@ -120,7 +116,6 @@ def finetune(
     solid: str | None,
     job: Job,
     register: bool = True,
-    tags: Mapping[str, str] | None = None,
 ) -> Trained:
     def fit(given: CellSet, parent: Model | None, job: Job) -> Model:
         names = process.model_dump()
@@ -128,7 +123,7 @@ def finetune(
             given, **names, start=parent, freeze=freeze, folds=folds, resolution=resolution, cell_mm=cell_mm, job=job
         )
 
-    return train_process(cells, out, process, fit, start=start, solid=solid, job=job, register=register, tags=tags)
+    return train_process(cells, out, process, fit, start=start, solid=solid, job=job, register=register)
 
 
 def train_process(
@@ -142,9 +137,8 @@ def train_process(
     job: Job,
     register: bool = True,
     extras: Path | None = None,
-    tags: Mapping[str, str] | None = None,
 ) -> Trained:
-    """Fit, save and register a model of one process. The files in `extras` join its folder, and `tags` its lineage.
+    """Fit, save and register a model of one process. The files in `extras` join its folder.
 
     Without `out`, the model is in a folder under `models/` until the registry has it.
     """
@@ -156,17 +150,20 @@ def train_process(
     else:
         check_output_file(_WAITING / CARD)
     parent, given = open_model(start, job.device) if start else None, read_cells(cells, solid=solid)
-    lineage = {**(tags or {}), **lineage_of(cells, (parent and parent.registered_as) or shown(start or PRIOR))}
+    lineage = lineage_of(cells, (parent and parent.registered_as) or shown(start or PRIOR))
     with tracked_training(place, job, warn=not register) as training:
         with blaming(cells):
             model = fit(given, parent, training.job)
-        # A name of its own, so that the next training does not replace a model that is still waiting.
-        folder = out or place.with_name(f"{place.name}-{secrets.token_hex(4)}")
+        # A name of its own, so that no other model replaces one that is still waiting.
+        contents = hashlib.sha256((model.version() + model.card.model_dump_json()).encode()).hexdigest()
+        folder = out or place.with_name(f"{place.name}-{contents[:8]}")
         training.save(model, folder, lineage, extras)
-    version = _registered(folder) if register else None
+        # While the checkpoints are there, or the same command would train anew after a kill during this wait.
+        training.mirror.close()
+        version = _registered(folder) if register else None
     if out or not version:
         return Trained(model, folder, version)
-    shutil.rmtree(folder)
+    discard(folder)
     with suppress(OSError):
         _WAITING.rmdir()
     return Trained(model, None, version)
