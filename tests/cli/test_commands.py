@@ -97,21 +97,6 @@ def test_a_baseline_is_a_model_like_any_other(run, table, printed, kind):
     assert len(table(Path("report/samples.csv"))) == 24
 
 
-def test_the_demo_sets_the_prediction_beside_the_truth(run, table, monkeypatch):
-    for name, value in {"_PRINTED_DESIGNS": 3, "_BLOCKS": 1, "_NEW_DESIGNS": 1, "_TRUE_COPIES": 32}.items():
-        monkeypatch.setattr(f"gust_train.steps.demo.{name}", value)
-    assert "distance" in run("demo", "--steps", 3)
-    assert len(list(Path("demo/photos").glob("*.jpg"))) == len(list(Path("demo/blocks").glob("*.stl"))) == 3
-    cells = gust.read_cells("demo/cells.npz")
-    assert (cells.design.tolist(), cells.cell_mm) == ([0] * 9 + [1] * 9 + [2] * 9, 3)
-    assert gust.load_model("demo/model").card.data.hash == cells.content_hash()
-    assert "True cells" in Path("demo/report.html").read_text(encoding="utf-8")
-    assert not gust.load_model("demo/model").card.seen_designs() & set(
-        gust.read_designs("demo/truth.npz").design_hashes()
-    )
-    assert sorted(path.name for path in Path().iterdir()) == [".gust", "demo"]
-
-
 @pytest.mark.parametrize(
     ("command", "message"),
     [

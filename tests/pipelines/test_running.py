@@ -15,9 +15,9 @@ from gust_train.steps.workspace.layout import init
 OUT = Path("my python3 -m run's")
 
 
-def test_a_run_from_scratch_needs_no_server_stops_cleanly_and_resumes(run, table, dvc, monkeypatch, tmp_path):
+def test_a_run_from_scratch_needs_no_server_stops_cleanly_and_resumes(run, offline, table, dvc, monkeypatch, tmp_path):
     command = ["pipeline", "run", "--profile", "smoke", "--out", OUT, "--remote", tmp_path / "remote"]
-    with subprocess.Popen(["gust", *command], stderr=subprocess.PIPE, text=True) as first:
+    with offline.start("gust", *command, stderr=subprocess.PIPE) as first:
         try:
             assert any(line.endswith(": sweep\n") for line in first.stderr)
             assert "Another pipeline is running" in run(*command, status=2)
@@ -28,7 +28,8 @@ def test_a_run_from_scratch_needs_no_server_stops_cleanly_and_resumes(run, table
     assert first.returncode and len(tasks) >= 3
     assert [each for each in psutil.wait_procs(tasks, 5)[1] if each.status() != psutil.STATUS_ZOMBIE] == []
 
-    assert "Simulated printer/resin/smoke@1" in run(*command)
+    assert "Simulated printer/resin/smoke@1" in offline.run("gust", *command)[0]
+    assert offline.attempts() == set()
     started = re.findall(r"Executing task \S*'(.*)'", (OUT / ".pipeline/log.txt").read_text(encoding="utf-8"))
     assert started == ["plan-from-scratch", "sweep", "evaluate", "promote", "summarize"]
     scores = [row for row in table(OUT / "evaluation/scores.csv") if row["score"] == "distance"]

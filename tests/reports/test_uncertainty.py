@@ -1,6 +1,4 @@
-import os
 import re
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +7,8 @@ import pytest
 import gust_train as gust
 from gust_train.reports.densities import WIDTH, density_plot
 from gust_train.reports.pages import number, percent
+
+from ..servers.browser import page_source
 
 HOSTILE = '<script>document.title="ran"</script> & ü'
 
@@ -31,12 +31,8 @@ def test_the_page_holds_everything_and_the_right_figures(report, small_model):
         assert text in page
 
 
-def test_a_browser_shows_names_as_text(report, chromium, tmp_path):
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = [chromium, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
-    shown = subprocess.run([*command, report[0].as_uri()], capture_output=True, encoding="utf-8", timeout=120).stdout
+def test_a_browser_shows_names_as_text(report, chromium):
+    shown = page_source([chromium], report[0].as_uri())
     assert '<h2>&lt;script&gt;document.title="ran"&lt;/script&gt; &amp; ü</h2>' in shown
     assert shown.count('<polyline class="predicted"') == 3 * 11
 
