@@ -18,8 +18,9 @@ class Baseline(NamedTuple):
 
 def start_commands(method: str) -> None:
     start_table(
-        "A command runs once, from start to exit, and its output is scored. Its function runs in a process that has "
-        f"started already, on objects in memory, and is left out where that would double a long job. {method}",
+        "A command runs once, from start to exit, and its output is scored. Its function and the baseline run in a "
+        "process that has started already, so it is those two that compare. The function is left out where it would "
+        f"double a long job. {method}",
         *("job", "command, s", "peak GB", "function, s", "score", "baseline", "its seconds", "its score"),
     )
 
