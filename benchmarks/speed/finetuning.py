@@ -14,7 +14,7 @@ from gust_train.diffusion.networks import build_denoiser
 from gust_train.diffusion.recipes import PAPER
 from gust_train.diffusion.trainer import Trainer
 
-_PAPER_BATCH = 4
+_PAPER_BATCH = 8
 
 
 def paper_seconds(cells: gust.CellSet) -> float:

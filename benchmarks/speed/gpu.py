@@ -18,8 +18,8 @@ from gust_train.steps.study_sizes import SIZES
 
 # Python's own start is not on the clock.
 _SECONDS, _PRETRAINING_SECONDS = 580, 480
-# Pretraining first draws its designs and measures its pace.
-_PREPARATION_SECONDS, _COMPARISON_SECONDS = 40, 20
+# Pretraining first draws its designs, compiles its network and measures its pace.
+_PREPARATION_SECONDS, _COMPARISON_SECONDS = 100, 20
 
 
 class Session:

@@ -56,7 +56,8 @@ def within_a_step(bench: Bench) -> None:
     trainer, steps = pretraining_trainer(bench, torch.device("cpu")), bench.sized(20, 2)
     start_table(
         f"Means over {steps} steps of default pretraining. Each draws {trainer.schedule.batch} fresh cells, every one "
-        "from a new process of the whole family.",
+        "from a new process of the whole family. Where threads share a batch, each makes its own cells at the same "
+        "time, and the mean over them counts.",
         *("step, ms", "its synthesis, ms", "share"),
     )
     trainer.advance()
@@ -68,9 +69,9 @@ def within_a_step(bench: Bench) -> None:
         return batch
 
     trainer.source = timed_source
-    whole = sum(timed(trainer.advance)[0] for _ in range(steps))
-    share = sum(spent) / whole
-    print_row(figure(1000 * whole / steps), figure(1000 * sum(spent) / steps), f"{share:.1%}")
+    step = np.mean([timed(trainer.advance)[0] for _ in range(steps)])
+    share = float(np.mean(spent) / step)
+    print_row(figure(1000 * step), figure(1000 * np.mean(spent)), f"{share:.1%}")
     bench.target("synthesis", "under 10% of a training step", f"{share:.1%}", share < 0.1)
 
 
