@@ -27,6 +27,6 @@ Steps = Annotated[int | None, Option(help="Training steps. By default the recipe
 Minutes = Annotated[float | None, Option(help="Train about this long. It becomes a step count once.")]
 Batch = Annotated[int | None, Option(help="Cells a step. By default the recipe's.")]
 LearningRate = Annotated[float | None, Option(help="The peak learning rate. By default the recipe's.")]
-Resolution = Annotated[int | None, Option(help="The model's pixels a side: 64, or 128 for cells of that size.")]
+Resolution = Annotated[int | None, Option(min=1, help="The model's pixels a side: 64, or 128 for cells of that size.")]
 Folds = Annotated[int, Option(help="Further trainings, each without some designs, that verify the intervals; or 0.")]
 Register = Annotated[bool, Option(help="Whether the model becomes a version in the registry.")]

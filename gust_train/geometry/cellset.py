@@ -315,6 +315,8 @@ def _labels(key: str, values: ArrayLike, count: int, owner: str) -> np.ndarray:
     labels = np.atleast_1d(np.squeeze(values))
     if labels.shape != (count,):
         raise InputError(f"'{key}' has shape {labels.shape}. It needs one entry for each {owner}: {count}.")
+    if labels.dtype.kind == "V":
+        raise InputError(f"'{key}' holds records. Give one number or one name for each {owner}.")
     if labels.dtype.kind == "S":
         return np.char.decode(labels, "utf-8", "replace")
     if labels.dtype.kind in "biu" or (labels.dtype.kind == "f" and _whole(labels)):
@@ -323,7 +325,7 @@ def _labels(key: str, values: ArrayLike, count: int, owner: str) -> np.ndarray:
 
 
 def _whole(numbers: np.ndarray) -> bool:
-    return bool(np.all((np.abs(numbers) < 2**53) & (numbers == np.round(numbers))))
+    return bool(np.all((np.abs(numbers, dtype=float) < 2**53) & (numbers == np.round(numbers))))
 
 
 def _ends(ends: ArrayLike | None, designs: int) -> NDArray[np.bool_] | None:

@@ -17,9 +17,11 @@ from gust_train.geometry.files.limits import MAX_CELL_PIXELS, check_cells
 
 _LONGEST_LINE = 2**20
 _MOST_LINES = 2**18
+_STRAY_LETTERS = 3
 _WORDS = {"true": 1.0, "false": 0.0}
 # The space tells a comment from a row that starts with a spreadsheet's #N/A.
 _COMMENT = re.compile(r"\s*(#|%|//)+\s")
+_BLANK = re.compile(r'[\s,;|"\x1a]*')
 _PACKED_ROW = re.compile(r"[01]{2,}")
 _SPACED_DECIMAL_COMMAS = re.compile(r"[^\s,]+(,[^\s,]+)?( +[^\s,]+(,[^\s,]+)?)+")
 # What is left of a grid or bit string, however damaged, and does not occur in prose.
@@ -34,13 +36,13 @@ class _Line(NamedTuple):
     number: int
     values: np.ndarray
     """NaN where a field is empty or no number."""
+    numbers: int
+    """How many values are finite."""
     word: str | None
     """The first field that is neither empty nor a finite number."""
     packed: bool
-
-    @property
-    def numbers(self) -> int:
-        return int(np.isfinite(self.values).sum())
+    digits: int = 0
+    """How many it has, if it has next to no letters."""
 
 
 def read_grids(text: Iterable[str]) -> Cells:
@@ -51,7 +53,7 @@ def read_grids(text: Iterable[str]) -> Cells:
         if len(line) > _LONGEST_LINE or number > _MOST_LINES:
             raise InputError(f"Line {number} is over the limit for a grid. Save the cells as .npz.")
         has_trace = has_trace or bool(_TRACE_OF_PIXELS.search(line))
-        if line.strip(' \t\n,;|"\x1a') and not _COMMENT.match(line):
+        if not _BLANK.fullmatch(line) and not _COMMENT.match(line):
             follows = bool(lines) and lines[-1].number == number - 1 and lines[-1].word is None
             lines.append(_parse(number, line))
             run = run * follows + 1
@@ -63,9 +65,13 @@ def read_grids(text: Iterable[str]) -> Cells:
         if has_trace:
             raise InputError("No line is a whole row of numbers. Remove all but the grid of 0 and 1.")
         raise NoCellsError("It holds no grid of 0 and 1, and no column of bit strings. Give a file of cells.")
-    # A line that is half numbers is a damaged row, not a title.
+    # A line that is half numbers, or little but a row's worth of digits, is a damaged row, not a title.
     width = np.median(widths)
-    rows = [line for line in lines if line.word is None or line.numbers >= max(2, width / 2)]
+    rows = [
+        line
+        for line in lines
+        if line.word is None or line.numbers >= max(2, width / 2) or line.digits >= max(6, width - 2)
+    ]
     rows = _without_headings(rows)
     values = _without_margins(rows)
 
@@ -79,15 +85,17 @@ def read_grids(text: Iterable[str]) -> Cells:
 
 def _parse(number: int, line: str) -> _Line:
     if _PACKED_ROW.fullmatch(line.strip()):
-        return _Line(number, np.frombuffer(line.strip().encode(), np.uint8) - np.uint8(ord("0")), None, packed=True)
+        bits = np.frombuffer(line.strip().encode(), np.uint8) - np.uint8(ord("0"))
+        return _Line(number, bits, len(bits), None, packed=True)
     fields = _fields(line.rstrip("\n"))
     with suppress(ValueError):
         if np.isfinite(values := np.array(fields, float)).all():
-            return _Line(number, values, None, packed=False)
+            return _Line(number, values, len(values), None, packed=False)
     fields = [field.strip() for field in fields]
     values = np.array([_number(field) for field in fields])
     words = (fields[index] for index in np.flatnonzero(~np.isfinite(values)) if fields[index])
-    return _Line(number, values, next(words, None), packed=False)
+    digits = sum(map(str.isdigit, line)) * (sum(map(str.isalpha, line.lower().replace("e", ""))) <= _STRAY_LETTERS)
+    return _Line(number, values, int(np.isfinite(values).sum()), next(words, None), packed=False, digits=digits)
 
 
 def _fields(line: str) -> list[str]:
@@ -131,7 +139,7 @@ def _without_margins(rows: list[_Line]) -> np.ndarray:
     start = int(np.isfinite(rows[0].values).argmax())
     kept = [row.values[start : start + row.numbers] for row in rows]
     for row, values in zip(rows, kept, strict=True):
-        if np.isfinite(values).sum() != row.numbers:
+        if np.count_nonzero(np.isfinite(values)) != row.numbers:
             raise InputError(f"Line {row.number} has an empty field. Put 0 or 1 there.")
     grid = np.stack(kept)
     if grid.shape[1] < len(rows) == len(rows[0].values):

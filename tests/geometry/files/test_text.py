@@ -75,6 +75,8 @@ def test_a_large_grid_of_bare_digits_is_one_cell(tmp_path, cell):
     [
         (lambda lines: [*lines[:-1], lines[-1][:9]], "line 12 has 5 numbers"),
         (lambda lines: ["x" + lines[0][1:], *lines[1:]], "Line 1 has 'x'"),
+        (lambda lines: ['"' + lines[0], *lines[1:]], "Line 1 has '0,0,0"),
+        (lambda lines: [line.replace(",", "") for line in [*lines[:-1], lines[-1] + "x"]], "Line 12 has '0000"),
         (lambda lines: ["#DIV/0!" + lines[0][1:], *lines[1:]], "Line 1 has '#DIV/0!'"),
         (lambda lines: [*lines[:-1], "NaN" + lines[-1][1:]], "Line 12 has 'NaN'"),
         (lambda lines: [*lines[:3], "lost", *lines[4:]], "Line 4 has text"),
