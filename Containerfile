@@ -37,6 +37,20 @@ ENV MLFLOW_DISABLE_TELEMETRY=true \
     DVC_NO_ANALYTICS=1 \
     RAY_USAGE_STATS_ENABLED=0 \
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
+# Kernels are compiled into the installation, or every pod would compile them again. That needs one kind of processor
+# for the builder and all nodes: x86-64-v3 is any with AVX2, and generic is any at all, Arm too.
+ARG KERNEL_CPU=x86-64-v3
+ENV NUMBA_CPU_NAME=${KERNEL_CPU} \
+    NUMBA_CPU_FEATURES=""
+WORKDIR /tmp/first-run
+RUN gust designs -n 24 --resolution 32 --cell-mm 5 --out library.npz \
+    && gust plate library.npz --choose 1 --out plate \
+    && gust designs -n 4 --resolution 32 --out designs.npz \
+    && gust synthesize designs.npz --process filament --copies 8 --out cells.npz \
+    && gust finetune cells.npz --printer P --resin R --resolution 32 --steps 2 --folds 2 --no-register --out model \
+    && gust designs -n 1 --resolution 32 --out one.npz \
+    && gust optimize model one.npz --maximize C11 --max-volume 0.9 --effort 0.1 -n 8 --out optimized \
+    && find . -mindepth 1 -delete
 # Only /tmp is written to.
 ENV HOME=/home/gust \
     XDG_CACHE_HOME=/tmp/cache \
