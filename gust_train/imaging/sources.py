@@ -14,6 +14,7 @@ from natsort import natsorted, ns
 from gust_train.errors import InputError
 from gust_train.imaging.photos import SUFFIXES, Photo, read_photo
 from gust_train.outputs import is_clutter
+from gust_train.wording import first_names
 
 Given = str | Path | np.ndarray | Photo
 MAX_PHOTOS = 5000
@@ -86,8 +87,7 @@ def _files(path: Path) -> list[Path]:
     if not photos:
         raise InputError(f"{path}: This folder holds no photos. Put JPEG, PNG, TIFF or HEIC files in it.")
     if others := [entry.name for entry in entries if entry.suffix.lower() not in SUFFIXES and entry.name != OVERRIDES]:
-        more = f" and {len(others) - 5} more" if len(others) > 5 else ""
-        logger.warning("%s: passed over %s%s", path, ", ".join(others[:5]), more)
+        logger.warning("%s: passed over %s", path, first_names(others))
     return photos
 
 

@@ -16,6 +16,7 @@ from gust_train.geometry.files.grid import NoCellsError
 from gust_train.geometry.files.images import inverted_error
 from gust_train.geometry.files.limits import check_cells, check_total
 from gust_train.outputs import MANIFEST, is_clutter
+from gust_train.wording import first_names
 
 OUTPUT_DESIGNS = "designs.npz"
 """An output folder that holds a file of this name stands for that file."""
@@ -64,8 +65,7 @@ class Walk:
             )
         if self._passed_over:
             names = [str(entry.relative_to(path)) for entry in self._passed_over]
-            more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-            logger.warning("%s: passed over %s%s", path, ", ".join(names[:5]), more)
+            logger.warning("%s: passed over %s", path, first_names(names))
         return parts
 
     def _folder(self, folder: Path) -> Iterator[Part]:
@@ -167,8 +167,8 @@ def of_one_size(parts: list[Part], *, resample: bool) -> list[Part]:
             )
     with blaming(largest.path):
         check_cells(sum(len(each.nominal) + len(each.fabricated) for _, each in parts), shape)
-    more = f" and {len(others) - 1} more" * (len(others) > 1)
-    logger.warning("%s%s: resampled to the %d × %d pixels of %s", others[0].path, more, *shape, largest.path)
+    names = first_names([str(part.path) for part in others], 1)
+    logger.warning("%s: resampled to the %d × %d pixels of %s", names, *shape, largest.path)
     return [Part(path, cellset.resampled(shape)) for path, cellset in parts]
 
 

@@ -119,7 +119,7 @@ def _check_format(version: np.ndarray) -> None:
     if version.item() > FORMAT:
         raise InputError(
             f"It is a cell set of format {version.item()}, newer than the {FORMAT} that this release reads. "
-            "Upgrade gust-train."
+            "Upgrade GUST."
         )
 
 
