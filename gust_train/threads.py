@@ -25,6 +25,12 @@ class _Worker(threading.local):
 _worker = _Worker()
 
 
+def even_parts(total: int, count: int) -> list[slice]:
+    """`count` slices of `total` items, or fewer if some would be empty."""
+    count = min(count, total)
+    return [slice(total * index // count, total * (index + 1) // count) for index in range(count)]
+
+
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The results in order. After a failure or Ctrl-C, the other pieces end at their next call of this."""
     threads = torch.get_num_threads()

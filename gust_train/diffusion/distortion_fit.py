@@ -90,14 +90,22 @@ def _search(pairs: _Pairs, means: Tensor, factor: Tensor, keep: Keeper) -> Tenso
     return best
 
 
+def _marginal(found: Evidence, means: Tensor, covariance: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+    """With their own distortions integrated out: these cells' summed information on the mean, and each one's score."""
+    precision = found.precision[cells]
+    surprise = found.pull[cells, :, None] - precision @ means[cells, :, None]
+    solved = torch.linalg.solve(torch.eye(SIZE) + precision @ covariance, torch.cat([precision, surprise], dim=2))
+    return solved[..., :-1].sum(0), solved[..., -1]
+
+
 def _refit(found: Evidence, means: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Scoring steps for the means, and multiplicative ones for the weights, which keep them positive."""
     for _ in range(10):
-        _, spread = found.posterior(means, covariance_factor(weights))
-        kept = torch.eye(SIZE) - found.precision @ spread @ spread.mT
-        information = kept @ found.precision
-        score = (kept @ (found.pull[..., None] - found.precision @ means[..., None]))[..., 0]
-        total = information.sum(0)
+        factor = covariance_factor(weights)
+        parts = side_by_side(
+            partial(_marginal, found, means, factor @ factor.T), torch.arange(len(means)).split(_BATCH)
+        )
+        total, score = torch.stack([each for each, _ in parts]).sum(0), torch.cat([each for _, each in parts])
         seen, expected = ((kernels() * moment).sum((1, 2)) for moment in (score.T @ score, total))
         # The kinds overlap, so plain steps creep.
         weights = (weights * (seen / expected.clamp_min(1e-12)).pow(1.5).clamp(0.01, 100)).clamp(1e-5, 1e3)

@@ -57,7 +57,7 @@ class Conv(nn.Conv2d):
 
     def _for_kernels(self) -> Arranged:
         """Kept while the layer is frozen and unchanged. Fused optimizers change a weight without counting a version."""
-        own = list(self.parameters())
+        own = [each for each in self._parameters.values() if each is not None]
         if any(each.requires_grad or each.is_inference() for each in own):
             _kept.pop(self, None)
             return arranged(self._weight(), self.bias, self.unfold)

@@ -27,6 +27,7 @@ from gust_train.diffusion.denoiser import Batch, Denoiser
 from gust_train.diffusion.settings import Schedule
 from gust_train.diffusion.trainer import Trainer
 from gust_train.randomness import Streams
+from gust_train.threads import even_parts
 
 _READY = b"ready\n"
 
@@ -70,11 +71,11 @@ class _Rank(Trainer):
         self._shared = DistributedDataParallel(
             _Loss(self.current), find_unused_parameters=phased, static_graph=not phased
         )
-        rank, self._ranks = distributed.get_rank(), distributed.get_world_size()
-        self._first, self._last = (schedule.batch * each // self._ranks for each in (rank, rank + 1))
+        self._ranks = distributed.get_world_size()
+        self._part = even_parts(schedule.batch, self._ranks)[distributed.get_rank()]
 
     def _backward(self, streams: Streams) -> Tensor:
-        loss = self._loss_of_share(self._shared, streams, self._first, self._last)
+        loss = self._loss_of_share(self._shared, streams, self._part)
         # DDP takes the mean over ranks, and their shares may differ in size.
         with warnings.catch_warnings():
             # It says so of 1 × 1 kernels, whose two layouts are the same bytes.

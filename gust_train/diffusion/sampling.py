@@ -12,10 +12,10 @@ from gust_train.diffusion.specks import Specks
 from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
-from gust_train.threads import side_by_side
+from gust_train.threads import even_parts, side_by_side
 
 # On a CPU, batches that stay in the cache are fastest.
-_BATCH_PIXELS = {"cpu": 12 * 64**2}
+_BATCH_PIXELS = {"cpu": 24 * 64**2}
 # A prime, so that specks above one another draw different lots.
 _LOTS = 251
 
@@ -26,15 +26,15 @@ def sample_cells(denoiser: Denoiser, designs: Canvas, streams: Streams, evaluati
     size = max(_BATCH_PIXELS.get(device.type, 1 << 22) // math.prod(designs.shape), 1)
 
     @torch.inference_mode()
-    def batch(start: int) -> Tensor:
-        part = slice(start, start + size)
+    def batch(part: slice) -> Tensor:
         grown = designs.holding(designs.field[part] + trim.offset)
         with mixed_precision(device):
             cells = denoiser.sample(grown, streams[part], evaluations, trim=trim)
         return thin_specks(cells, grown.cells(), streams[part], trim)
 
-    starts = range(0, len(streams), size)
-    return torch.cat(side_by_side(batch, starts) if device.type == "cpu" else [batch(start) for start in starts])
+    threads = torch.get_num_threads() if device.type == "cpu" else 1
+    parts = even_parts(len(streams), threads * math.ceil(len(streams) / (size * threads)))
+    return torch.cat(side_by_side(batch, parts) if device.type == "cpu" else [batch(part) for part in parts])
 
 
 def thin_specks(cells: Tensor, sketches: Tensor, streams: Streams, trim: Trim) -> Tensor:

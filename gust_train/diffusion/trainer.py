@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
+from functools import reduce
 
 import torch
 from torch import Tensor
@@ -16,7 +16,7 @@ from gust_train.diffusion.optimizers import build_optimizers, rate_factor
 from gust_train.diffusion.settings import CODES, Schedule
 from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
-from gust_train.threads import side_by_side
+from gust_train.threads import even_parts, side_by_side
 
 # With fewer cells a thread spends more time on the weights than on them.
 _LEAST_SHARE = 4
@@ -68,23 +68,21 @@ class Trainer:
         """The loss of the batch that has these streams. Its gradient is left on the weights."""
         weights = [weight for weight in self.trained.values() if weight.requires_grad]
 
-        def share(ends: tuple[int, int]) -> tuple[Tensor, ...]:
-            loss = self._loss_of_share(self.current.loss, streams, *ends)
+        def share(part: slice) -> tuple[Tensor, ...]:
+            loss = self._loss_of_share(self.current.loss, streams, part)
             return loss.detach(), *torch.autograd.grad(loss, weights, allow_unused=True)
 
         count = max(min(torch.get_num_threads(), len(streams) // _LEAST_SHARE), 1) if self.device.type == "cpu" else 1
-        shares = side_by_side(share, list(pairwise(len(streams) * each // count for each in range(count + 1))))
-        loss, *slopes = (first if first is None else sum(rest, first) for first, *rest in zip(*shares, strict=True))
-        for weight, slope in zip(weights, slopes, strict=True):
-            weight.grad = None if slope is None else _laid_out_as(weight, slope)
-        return loss
+        shares = side_by_side(share, even_parts(len(streams), count))
+        losses, *slopes = zip(*shares, strict=True)
+        for weight, own in zip(weights, slopes, strict=True):
+            weight.grad = None if own[0] is None else _laid_out_as(weight, reduce(torch.add, own))
+        return reduce(torch.add, losses)
 
-    def _loss_of_share(
-        self, loss: Callable[[Batch, Streams], Tensor], streams: Streams, first: int, last: int
-    ) -> Tensor:
+    def _loss_of_share(self, loss: Callable[[Batch, Streams], Tensor], streams: Streams, part: slice) -> Tensor:
         """What these cells add to the loss of the batch. How a batch is shared out changes only rounding."""
-        own = streams[first:last]
-        batch = replace(self.source(own.fork("batch")), place=(first, len(streams)))
+        own = streams[part]
+        batch = replace(self.source(own.fork("batch")), place=(part.start, len(streams)))
         with mixed_precision(self.device):
             return loss(batch, own.fork("loss")) * (len(own) / len(streams))
 

@@ -26,6 +26,8 @@ from gust_train.synthesis.fields import window_blur
 _FIRST_SOFTNESSES, _SOFTNESS_RANGE, _MOST_OFFSET = (1.0, 0.5), (0.2, 1.25), 0.25
 _PIXELS_FOR_ROUGHNESS, _PIXELS_FOR_AREA, _PIXELS_FOR_DEFECTS = (cells * 64**2 for cells in (128, 768, 1536))
 _PIXELS_KEPT_AT_ONCE = 384 * 64**2
+# A training of a few steps is wanted quickly, and errs by more than a trim from fewer samples does.
+_STEPS_FOR_FULL_EFFORT, _LEAST_EFFORT = 100, 1 / 8
 
 
 def _edge_length(cells: Tensor) -> Tensor:
@@ -51,13 +53,21 @@ def _sampled(
     ).to(designs.field.device)
 
 
-def fit_trim(denoiser: Denoiser, source: StoredCells, evaluations: int, seed: int, keep: Keeper = FORGETFUL) -> Trim:
+def fit_trim(
+    denoiser: Denoiser,
+    source: StoredCells,
+    evaluations: int,
+    seed: int,
+    steps: int = _STEPS_FOR_FULL_EFFORT,
+    keep: Keeper = FORGETFUL,
+) -> Trim:
     """Each sample is drawn under its real cell's own distortion, so that most of their scatter cancels."""
     cell_pixels, stored = source.cells[0].numel(), len(source.cells)
+    effort = min(max(steps / _STEPS_FOR_FULL_EFFORT, _LEAST_EFFORT), 1)
 
     def trial(softness: float, start: Trim, pixels: int) -> tuple[Trim, float]:
         """A better trim of this softness, and the excess of roughness in parts of the real edge length."""
-        count = min(max(pixels // cell_pixels, 16), 8 * stored)
+        count = math.ceil(effort * min(max(pixels // cell_pixels, 16), 8 * stored))
         numbers = torch.arange(count, device=source.cells.device)
         streams = Streams.named([f"trim {seed}"], numbers.device).at(numbers)
         batch = source.batch(numbers * stored // count, streams)

@@ -1,6 +1,6 @@
 """Fitting a diffusion model to one process: on all its cells, and again on folds of them to verify it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
@@ -30,7 +30,6 @@ from gust_train.fitting.training_set import TrainingSet
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ModelCard, ProcessName
 from gust_train.models.model import Model, agreed_cell_mm
-from gust_train.progress import Progress
 from gust_train.threads import side_by_side
 
 WHOLE = 0
@@ -132,20 +131,10 @@ class Fitting:
             if job.minutes is not None:
                 # The folds train for as many steps as the model that they stand in for.
                 fold_job = replace(job, minutes=None, steps=whole().card.training["steps"])
-
-            def training(number: int) -> list[Comparison]:
-                if number == WHOLE:
-                    whole()
-                    return []
-                model = self.fit_fold(fold_job, freeze, number, run.record["id"])
-                keep = Keeper(run, "held-out")
-                return compared(model, self.data.cells, self.folds[number - 1], job.seed, verifying(number), keep)
-
-            def verifying(number: int) -> Progress:
-                return lambda task, *counts: job.progress(f"{task} fold {number} of {len(self.folds)}", *counts)
-
-            comparisons = side_by_side(training, range(1 + len(self.folds)))
-            model, calibration = whole(), calibration_from(self.data.cells, self.folds, comparisons)
+            folds = [partial(self._verified, fold_job, freeze, number + 1, run) for number in range(len(self.folds))]
+            trainings: list[Callable[[], Any]] = [whole, *folds]
+            model, *comparisons = side_by_side(lambda training: training(), trainings)
+            calibration = calibration_from(self.data.cells, self.folds, comparisons)
             model.card = model.card.model_copy(update={"calibration": calibration})
             checked = model.card.verification
             names = ("distance", "crps", "below", "above") if checked else ()
@@ -167,6 +156,13 @@ class Fitting:
             network = self._extended("none", job.seed).to(device)
             return steps_per_minute(Trainer(network, self._in_views(source), self.schedule(job)))
 
+    def _verified(self, job: Job, freeze: str, number: int, whole: Run) -> list[Comparison]:
+        def progress(task: str, done: int, total: int) -> None:
+            job.progress(f"{task} fold {number} of {len(self.folds)}", done, total)
+
+        model = self.fit_fold(job, freeze, number, whole.record["id"])
+        return compared(model, self.data.cells, self.folds[number - 1], job.seed, progress, Keeper(whole, "held-out"))
+
     def _open_run(self, stack: ExitStack, job: Job, freeze: str, number: int, within: str | None) -> Run:
         run = job.open_run(stack, self.schedule(job, freeze), self.parameters(number))
         if within is not None:
@@ -183,7 +179,8 @@ class Fitting:
         sampler: dict[str, Any] = {"name": recipe.sampler, "evaluations": recipe.evaluations}
         if recipe.trims:
             if "trim" not in run.record:
-                run.update(trim=asdict(fit_trim(denoiser, source, recipe.evaluations, job.seed, Keeper(run, "trim"))))
+                trim = fit_trim(denoiser, source, recipe.evaluations, job.seed, used.steps, Keeper(run, "trim"))
+                run.update(trim=asdict(trim))
             sampler["trim"] = run.record["trim"]
         card = ModelCard(
             kind=KIND,

@@ -22,8 +22,8 @@ from gust_train.progress import Progress, silent
 from gust_train.randomness import Streams
 from gust_train.threads import one_ahead
 
-# A few seconds of work on a CPU, and enough to fill a GPU.
-_CHUNK_PIXELS = {"cpu": 288 * 64**2}
+# A few seconds of work for a thread of a CPU, and enough to fill a GPU.
+_THREAD_PIXELS, _GPU_PIXELS = 192 * 64**2, 1024 * 64**2
 
 
 def agreed_cell_mm(model: float | None, designs: float | None, option: float | None) -> float | None:
@@ -88,7 +88,8 @@ class Model(ABC):
         if count < 1:
             raise InputError(f"Asked for {count} cells a design. Give -n as 1 or more.")
         total = count * len(designs.nominal)
-        size = max(_CHUNK_PIXELS.get(self.device.type, 1 << 22) // math.prod(designs.shape), 1)
+        pixels = _THREAD_PIXELS * min(torch.get_num_threads(), 32) if self.device.type == "cpu" else _GPU_PIXELS
+        size = max(pixels // math.prod(designs.shape), 1)
 
         def chunk(start: int) -> np.ndarray:
             design, number = np.divmod(np.arange(start, min(start + size, total)), count)

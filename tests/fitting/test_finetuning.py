@@ -1,4 +1,6 @@
 import json
+import os
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 import torch
 
 import gust_train as gust
+from gust_train.diffusion.run import Run
 from gust_train.fitting.folds import calibrate, split
 from gust_train.fitting.training_set import TrainingSet
 from gust_train.progress import silent
@@ -79,6 +82,41 @@ def test_other_data_or_settings_do_not_resume(printed, tmp_path):
     assert tuned(printed.select([0, 1]), job=job).version() == tuned(printed.select([0, 1])).version()
     tuned(printed, job=replace(job, learning_rate=1e-5))
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_trainings_side_by_side_give_the_model_of_one_thread(printed, small_model, two_threads):
+    model = tuned(printed, folds=2, cell_mm=4, job=gust.Job(steps=6, batch=4))
+    if os.environ.get("OMP_NUM_THREADS") != "1":
+        torch.set_num_threads(1)
+        small_model = tuned(printed, folds=2, cell_mm=4, job=gust.Job(steps=6, batch=4))
+    assert (model.version(), model.card) == (small_model.version(), small_model.card)
+
+
+def test_a_fit_that_is_stopped_again_and_again_repeats_no_stage(printed, tmp_path, monkeypatch):
+    cells, computed, once = printed.select(range(5)), [], Run.once
+
+    def stopping_now_and_then(run, name, compute):
+        def counted():
+            result = compute()
+            computed.append((run.folder.name, name))
+            return result
+
+        before, result = len(computed), once(run, name, counted)
+        if len(computed) > before and len(computed) % 7 == 0:
+            raise KeyboardInterrupt
+        return result
+
+    monkeypatch.setattr("gust_train.fitting.folds.SAMPLES", 16)
+    expected = tuned(cells, folds=2)
+    monkeypatch.setattr(Run, "once", stopping_now_and_then)
+    for _ in range(20):
+        with suppress(KeyboardInterrupt):
+            model = tuned(cells, folds=2, job=replace(QUICK, workspace=tmp_path))
+            break
+    assert (model.version(), model.card.model_dump_json()) == (expected.version(), expected.card.model_dump_json())
+    assert model.card.calibration == expected.card.calibration
+    assert len(set(computed)) == len(computed)
+    assert {name.split("-")[0] for _, name in computed} == {"sketch", "trim", "held"}
 
 
 def test_pretraining_goes_on_from_a_prior_of_its_own_recipe(printed):

@@ -26,7 +26,7 @@ def test_an_incompressible_sheet_is_allowed():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        *[({"youngs": value}, "Young's modulus.*positive, finite") for value in (0, -1, np.inf, np.nan)],
+        *[({"youngs": value}, "Young's modulus.*positive number") for value in (0, -1, 1e308, np.inf, np.nan)],
         *[({"poisson": value}, "Poisson's ratio.*at most 0.5") for value in (-1, 0.51, 30, np.nan)],
         ({"poisson": 0.5, "plane": "strain"}, "plane strain.*0.49"),
         ({"plane": "Stress"}, "'Stress'. Use 'stress'"),
