@@ -97,4 +97,7 @@ class Canvas:
         """Each pixel of the destination takes what lay `down` pixels above it and `right` pixels to its left."""
         destination = self.destination()
         rows, columns = destination.coordinates()
+        if kernels.can_take(self.field, down, right):
+            moved = kernels.read(self.field, down, right, self.margin, self.periodic, back_from=(rows, columns))
+            return destination.holding(moved)
         return destination.holding(self.read(rows - down, columns - right))

@@ -1,5 +1,7 @@
 """Fast paths for a CPU. Each does in one pass what its caller otherwise does in torch, and tests hold the two equal."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -40,13 +42,17 @@ def gaussian_blur(values: Tensor, sigma: Tensor, vertical_sigma: Tensor) -> Tens
     return out
 
 
-def read(field: Tensor, rows: Tensor, columns: Tensor, margin: int, periodic: bool) -> Tensor:
-    """As `Canvas.read`."""
-    rows, columns = torch.broadcast_tensors(rows, columns)
+def read(
+    field: Tensor, rows: Tensor, columns: Tensor, margin: int, periodic: bool, back_from: Sequence[Tensor] = ()
+) -> Tensor:
+    """As `Canvas.read`. With `back_from`, the rows and columns that all cells share, the given ones are subtracted."""
+    rows, columns, *origins = torch.broadcast_tensors(rows, columns, *back_from)
     if rows.shape[:-2] != field.shape[:1]:
         raise ValueError(f"Positions of shape {tuple(rows.shape)} do not fit {len(field)} fields.")
     out = torch.empty(rows.shape, dtype=torch.float32)
-    _read(_array(field), _array(rows.flatten(1)), _array(columns.flatten(1)), margin, periodic, out.flatten(1).numpy())
+    shared = torch.stack([each[:1] for each in origins]) if origins else out.new_zeros(2, *out.shape[1:])
+    steps, sign = (_array(rows.flatten(1)), _array(columns.flatten(1))), -_ONE if origins else _ONE
+    _read(_array(field), _array(shared.flatten(1)), sign, *steps, margin, periodic, out.flatten(1).numpy())
     return out
 
 
@@ -83,7 +89,7 @@ def _blur(stack: np.ndarray, sigmas: np.ndarray, vertical_sigmas: np.ndarray, ou
 
 
 @kernel
-def _weights(sigma: np.float32) -> np.ndarray:
+def _weights(sigma: float) -> np.ndarray:
     """Of a Gaussian, from its middle outward."""
     spread = max(sigma, 1e-3)
     weights, total = np.empty(int(_TAILS * spread) + 1, np.float32), -1.0
@@ -119,7 +125,14 @@ def _convolve(values: np.ndarray, weights: np.ndarray, step: int, out: np.ndarra
 
 @entry_point
 def _read(
-    fields: np.ndarray, rows: np.ndarray, columns: np.ndarray, margin: int, periodic: bool, out: np.ndarray
+    fields: np.ndarray,
+    origins: np.ndarray,
+    sign: np.float32,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    margin: int,
+    periodic: bool,
+    out: np.ndarray,
 ) -> None:
     """Runs of positions go in three loops, since only the look-ups between them cannot be vectorized."""
     count, height, width = fields.shape
@@ -130,9 +143,10 @@ def _read(
     for cell in range(count):
         field = fields[cell].ravel()
         for start in range(0, out.shape[1], run):
-            values = out[cell, start : start + run]
-            _locate(rows[cell, start : start + run], height, margin, periodic, top, down)
-            _locate(columns[cell, start : start + run], width, margin, periodic, left, across)
+            end = start + run
+            values = out[cell, start:end]
+            _locate(origins[0, start:end], sign, rows[cell, start:end], height, margin, periodic, top, down)
+            _locate(origins[1, start:end], sign, columns[cell, start:end], width, margin, periodic, left, across)
             for index in range(len(values)):
                 at = np.uint64(top[index] * width + left[index])
                 upper = field[at] + across[index] * (field[at + beside] - field[at])
@@ -142,14 +156,21 @@ def _read(
 
 @kernel
 def _locate(
-    positions: np.ndarray, extent: int, margin: int, periodic: bool, before: np.ndarray, beyond: np.ndarray
+    origins: np.ndarray,
+    sign: np.float32,
+    steps: np.ndarray,
+    extent: int,
+    margin: int,
+    periodic: bool,
+    before: np.ndarray,
+    beyond: np.ndarray,
 ) -> None:
     """The pixel before each position, along an axis of `extent` pixels, and how far beyond it the position lies."""
     shift, end, last_start = np.float32(margin), np.float32(extent - 1), np.float32(max(extent - 2, 0))
     period = np.float32(extent - 2 * margin)
     jump, per_period = period * np.float32(periodic), _ONE / period
-    for index in range(len(positions)):
-        position = positions[index] + shift
+    for index in range(len(steps)):
+        position = origins[index] + sign * steps[index] + shift
         periods = (position - _within(position, end)) * per_period
         position = _within(position - jump * (np.ceil(periods) if periods > _ZERO else np.floor(periods)), end)
         start = _within(np.floor(position), last_start)

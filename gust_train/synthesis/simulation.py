@@ -43,7 +43,7 @@ class Simulation:
         if not 1 <= self.block_size <= MAX_CELLS:
             raise InputError(f"Asked for blocks of {self.block_size} cells. Ask for 1 or more, up to {MAX_CELLS:,}.")
 
-    def labels(self) -> dict[str, np.ndarray]:
+    def labels(self) -> dict[str, Any]:
         """Each cell's `design` and `block`."""
         design, number = np.divmod(np.arange(self.copies * len(self.designs.nominal)), self.copies)
         return {"design": design, "block": design * -(-self.copies // self.block_size) + number // self.block_size}

@@ -34,6 +34,8 @@ def test_reading_anywhere(shape, margin, periodic):
     canvas = Canvas(streams.normal("field", *shape[::-1]).mT, margin, periodic)
     rows, columns = 60 * streams.normal("rows", 33, 1), 20 * streams.normal("columns", 33, 41)
     np.testing.assert_allclose(*both_ways("read", lambda: canvas.read(rows, columns)), atol=1e-4)
+    down, right = 30 * streams.normal("down", *shape), 5 * streams.normal("right", 1, 1)
+    np.testing.assert_allclose(*both_ways("read", lambda: canvas.displaced(down, right).field), atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 4), (9, 9)])
