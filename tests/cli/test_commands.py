@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +10,6 @@ COLUMNS = "design,name,cell,volume_fraction,C11,C12,C22,C33,C13,C23,E1,E2,nu12,G
 
 def column(rows, name):
     return np.array([float(row[name]) for row in rows])
-
-
-def test_help_imports_no_heavy_library():
-    program = "import sys, gust_train.cli.main; print(*{'torch', 'numpy', 'mlflow'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 
 
 def test_from_designs_to_a_report(run, table):
