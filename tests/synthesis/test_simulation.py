@@ -101,3 +101,10 @@ def test_growth_crosses_the_border_of_a_unit_cell_only(periodic):
 def test_counts_below_one_are_refused(copies, block_size):
     with pytest.raises(InputError, match="Ask for 1 or more"):
         synthesize(DESIGNS, "resin", copies, block_size=block_size)
+
+
+def test_batches_side_by_side_make_the_cells_of_one_batch(two_threads, monkeypatch):
+    designs = CellSet([LOPSIDED, LOPSIDED.T])
+    whole = synthesize(designs, "paper-target", 21)
+    monkeypatch.setitem(simulation._BATCH_PIXELS, "cpu", 2 * 64**2)
+    np.testing.assert_array_equal(synthesize(designs, "paper-target", 21).fabricated, whole.fabricated)
