@@ -21,7 +21,7 @@ STORAGE = "GUST_STORAGE"
 CELLS = "cells.npz"
 """Within a dataset's artifact, whose own name has no suffix."""
 _FINDINGS = ".findings.json"
-_NUMERICAL_LIBRARIES = ("torch", "numpy", "scipy", "numba", "scikit-learn", "opencv-python-headless")
+_NUMERICAL_LIBRARIES = ("torch", "numpy", "scipy", "numba", "opencv-python-headless")
 
 logger = logging.getLogger(__name__)
 
