@@ -45,6 +45,11 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         return [future.result() for future in futures]
 
 
+def on_device(device: torch.device, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Side by side on a CPU. One thread fills a GPU, and Apple's must not be called from several."""
+    return side_by_side(work, items) if device.type == "cpu" else [_unless_stopped(work, item) for item in items]
+
+
 def one_ahead(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results in order, each made while the caller is busy with the one before."""
     if len(items) < 2:

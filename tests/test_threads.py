@@ -4,7 +4,7 @@ import time
 import pytest
 import torch
 
-from gust_train.threads import one_ahead, side_by_side
+from gust_train.threads import on_device, one_ahead, side_by_side
 
 pytestmark = pytest.mark.usefixtures("two_threads")
 
@@ -45,6 +45,10 @@ def test_a_failure_is_raised_and_ends_the_other_piece():
     with pytest.raises(FloatingPointError):
         side_by_side(work, range(2))
     assert len(steps) < 3000
+
+
+def test_a_gpu_is_called_from_one_thread():
+    assert set(on_device(torch.device("mps"), lambda _: threading.get_ident(), range(4))) == {threading.get_ident()}
 
 
 def test_the_next_result_is_made_meanwhile_and_no_more():

@@ -12,7 +12,7 @@ from gust_train.diffusion.specks import Specks
 from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
-from gust_train.threads import even_parts, side_by_side
+from gust_train.threads import even_parts, on_device, side_by_side
 
 # On a CPU, batches that stay in the cache are fastest.
 _BATCH_PIXELS = {"cpu": 24 * 64**2}
@@ -34,12 +34,17 @@ def sample_cells(denoiser: Denoiser, designs: Canvas, streams: Streams, evaluati
 
     threads = torch.get_num_threads() if device.type == "cpu" else 1
     parts = even_parts(len(streams), threads * math.ceil(len(streams) / (size * threads)))
-    return torch.cat(side_by_side(batch, parts) if device.type == "cpu" else [batch(part) for part in parts])
+    return torch.cat(on_device(device, batch, parts))
 
 
 def thin_specks(cells: Tensor, sketches: Tensor, streams: Streams, trim: Trim) -> Tensor:
     if min(trim.kept_specks) == 1:
         return cells
-    made, lots = cells.cpu().numpy(), streams.uniform("specks", _LOTS).cpu().numpy()
-    thinned = Specks.of(made, sketches.cpu().numpy()).thinned(made, np.array(trim.kept_specks), lots)
-    return torch.from_numpy(thinned).to(cells.device)
+    made, drawn, lots = (each.cpu().numpy() for each in (cells, sketches, streams.uniform("specks", _LOTS)))
+
+    def thinned(part: slice) -> np.ndarray:
+        return Specks.of(made[part], drawn[part]).thinned(made[part], np.array(trim.kept_specks), lots[part])
+
+    # One core would hold a GPU up.
+    parts = side_by_side(thinned, even_parts(len(made), torch.get_num_threads()))
+    return torch.from_numpy(np.concatenate(parts)).to(cells.device)

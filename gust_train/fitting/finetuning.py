@@ -30,7 +30,7 @@ from gust_train.fitting.training_set import TrainingSet
 from gust_train.geometry.cellset import CellSet
 from gust_train.models.card import ModelCard, ProcessName
 from gust_train.models.model import Model, agreed_cell_mm
-from gust_train.threads import side_by_side
+from gust_train.threads import on_device
 
 WHOLE = 0
 """The number of the training that holds no design out. Folds count from 1."""
@@ -133,7 +133,7 @@ class Fitting:
                 fold_job = replace(job, minutes=None, steps=whole().card.training["steps"])
             folds = [partial(self._verified, fold_job, freeze, number + 1, run) for number in range(len(self.folds))]
             trainings: list[Callable[[], Any]] = [whole, *folds]
-            model, *comparisons = side_by_side(lambda training: training(), trainings)
+            model, *comparisons = on_device(choose_device(job.device), lambda training: training(), trainings)
             calibration = calibration_from(self.data.cells, self.folds, comparisons)
             model.card = model.card.model_copy(update={"calibration": calibration})
             checked = model.card.verification
