@@ -1,5 +1,6 @@
 """Keeping MLflow up to date during training, without ever slowing or stopping it."""
 
+import json
 import logging
 import shlex
 import threading
@@ -24,7 +25,7 @@ class Mirror:
 
     def __init__(self) -> None:
         self.folders: set[Path] = set()
-        self._behind: dict[Path, None] = {}
+        self._behind: set[Path] = set()
         self._recorded: dict[Path, tuple[bytes, str]] = {}
         self._unfinished, self._is_queued, self._is_closed = "RUNNING", False, False
         self._lock, self._worker = threading.Lock(), ThreadPoolExecutor(1)
@@ -33,7 +34,7 @@ class Mirror:
     def __call__(self, folder: Path) -> None:
         with self._lock:
             self.folders.add(folder)
-            self._behind[folder] = None
+            self._behind.add(folder)
             if not self._is_queued:
                 self._is_queued = True
                 self._attempt = self._worker.submit(self._catch_up)
@@ -58,9 +59,10 @@ class Mirror:
         """It stops at a failure, or a silent server would cost its timeouts once for every run."""
         with self._lock:
             self._is_queued, folders = False, list(self._behind)
-        for folder in folders:
+        # A fold is filed under the run that it verifies, which started earlier.
+        for folder in sorted(folders, key=lambda each: json.loads((each / RECORD).read_bytes())["started"]):
             with self._lock:
-                del self._behind[folder]
+                self._behind.remove(folder)
             try:
                 # Most changes are to checkpoints alone, which MLflow does not get.
                 if self._recorded.get(folder) != (now := ((folder / RECORD).read_bytes(), self._unfinished)):
@@ -68,7 +70,7 @@ class Mirror:
                     self._recorded[folder] = now
             except Exception:
                 with self._lock:
-                    self._behind[folder] = None
+                    self._behind.add(folder)
                 raise
 
 

@@ -63,7 +63,7 @@ class Offline:
         """Returns its standard output and error."""
         with self.start(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as process:
             printed = process.communicate()
-        assert process.returncode == 0, printed
+        assert process.returncode == 0, "".join(printed)
         return printed
 
     def beside(self, process, *command):

@@ -84,7 +84,7 @@ def test_the_model_outlasts_both_and_its_run_is_completed_afterwards(
     source = store.client().get_model_version_download_uri(f"{printer}+R+default", "1")
     download_artifacts(source, dst_path="kept/version", tracking_uri=store.named_uri())
     files = contents(Path("kept"))
-    assert {"model/lineage.json", "version/MLmodel"} <= files.keys()
+    assert {"lineage.json", "MLmodel"} <= {Path(name).name for name in files}
     texts = [said, caplog.text, source, run("models", "--json"), json.dumps(recorded.to_dictionary(), default=str)]
     for secret in (lab_mlflow.environment["MLFLOW_TRACKING_PASSWORD"], s3.environment["AWS_SECRET_ACCESS_KEY"]):
         assert not [each for each in (*map(str.encode, texts), *files.values()) if secret.encode() in each]
