@@ -6,6 +6,7 @@ from torch import Tensor
 
 from gust_train.diffusion.distortion import DistortionLaw, distorted
 from gust_train.diffusion.reshaping import Reshaping
+from gust_train.models.folder import tensors_under
 from gust_train.randomness import Streams
 from gust_train.synthesis.canvas import Canvas
 
@@ -19,11 +20,8 @@ class SketchLaw:
 
     @classmethod
     def restore(cls, tensors: dict[str, Tensor]) -> "SketchLaw":
-        def under(part: str) -> dict[str, Tensor]:
-            start = f"{PREFIX}{part}."
-            return {name.removeprefix(start): value for name, value in tensors.items() if name.startswith(start)}
-
-        return cls(Reshaping(**under("reshaping")), DistortionLaw(**under("distortion")))
+        reshaping, distortion = (tensors_under(f"{PREFIX}{part}.", tensors) for part in ("reshaping", "distortion"))
+        return cls(Reshaping(**reshaping), DistortionLaw(**distortion))
 
     def draw(self, designs: Canvas, design: Tensor, streams: Streams) -> Canvas:
         """A sketch for each stream, of the unit cell that `design` names for it."""

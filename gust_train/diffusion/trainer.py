@@ -14,6 +14,7 @@ from gust_train.diffusion.denoiser import Batch, Denoiser
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.diffusion.optimizers import build_optimizers, rate_factor
 from gust_train.diffusion.settings import CODES, Schedule
+from gust_train.models.folder import tensors_under
 from gust_train.native.allocator import keep_freed_memory
 from gust_train.randomness import Streams
 from gust_train.threads import even_parts, side_by_side
@@ -105,15 +106,12 @@ class Trainer:
         return tensors
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        def under(prefix: str) -> dict[str, Tensor]:
-            return {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
-
         self.step = int(tensors["step"])
-        self.current.load_state_dict(under("current/"))
-        self.averaged.load_state_dict(under("averaged/"))
+        self.current.load_state_dict(tensors_under("current/", tensors))
+        self.averaged.load_state_dict(tensors_under("averaged/", tensors))
         owners = {weight: each for each in self.optimizers for group in each.param_groups for weight in group["params"]}
         for name, weight in self.trained.items():
             owners[weight].state[weight] = {
                 key: _laid_out_as(weight, value) if value.ndim else value.to(self.device, copy=True)
-                for key, value in under(f"optimizer/{name}/").items()
+                for key, value in tensors_under(f"optimizer/{name}/", tensors).items()
             }

@@ -24,7 +24,7 @@ def train(trainer: Trainer, run: Run, task: str, progress: Progress) -> Denoiser
     losses: list[float] = []
     if (state := run.checkpoint()) is not None:
         trainer.restore(state)
-        losses = state[_UNREPORTED].tolist() if _UNREPORTED in state else []
+        losses = state[_UNREPORTED].tolist()
     steps = trainer.schedule.steps
     curves = [point for point in run.record["curves"] if point["step"] <= trainer.step]
     run.update(steps=steps, curves=list(curves))

@@ -15,7 +15,8 @@ from gust_train.evaluation.score import (
     COMPONENTS,
     LEAST_SHAPE_DEVIATION,
     LEAST_STIFFNESS_DEVIATION,
-    crps,
+    crps_scale,
+    relative_crps,
     scaled_distance,
     score_stiffness,
     shape_measures,
@@ -72,14 +73,12 @@ def stiffness_scores(sampled: Cells, true: Cells, seed: int) -> Scores:
     """Wasserstein distances are in the unit of the material; the rest are means over `COMPONENTS`, without unit."""
     drawn, made, youngs, varied = sampled.stiffness, true.stiffness, true.material.youngs, len(true) > 1
     distance, inside = score_stiffness(drawn, made)
-    nominal = np.abs(stiffness_components(true.design[None], true.material)[0])
-    scale = np.maximum(nominal, LEAST_STIFFNESS_DEVIATION)
-    # Column by column, as both hold every pair of cells in memory.
-    ranked = [crps(drawn[:, [column]], made[:, [column]])[0] for column in range(len(COMPONENTS))]
+    nominal = stiffness_components(true.design[None], true.material)[0]
+    scale = crps_scale(nominal)
     least_ranked = _mean([pdist(column[:, None]).mean() / 2 for column in made.T] / scale) if varied else None
     floors = wasserstein_floor(made, len(sampled), seed) if varied else None
     scores = {
-        "crps": Measured(_mean(ranked / scale), least_ranked),
+        "crps": Measured(relative_crps(drawn, made, nominal), least_ranked),
         # Quantiles of few samples lie inward of the true ones.
         "inside_raw": Measured(_mean(inside), STATED_SHARE * (len(sampled) - 1) / (len(sampled) + 1)),
     }

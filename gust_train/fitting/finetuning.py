@@ -136,10 +136,7 @@ class Fitting:
             model, *comparisons = on_device(choose_device(job.device), lambda training: training(), trainings)
             calibration = calibration_from(self.data.cells, self.folds, comparisons)
             model.card = model.card.model_copy(update={"calibration": calibration})
-            checked = model.card.verification
-            names = ("distance", "crps", "below", "above") if checked else ()
-            scores = {f"out_of_fold_{name}": getattr(checked, name).value for name in names}
-            run.update(finished=True, model=model.version(), scores=scores)
+            run.update(finished=True, model=model.version(), scores=model.card.out_of_fold_scores())
         return model
 
     def fit_fold(self, job: Job, freeze: str, number: int, within: str | None = None) -> DiffusionModel:

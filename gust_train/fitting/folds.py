@@ -12,7 +12,12 @@ from gust_train.diffusion.keeping import FORGETFUL, Keeper
 from gust_train.errors import InputError
 from gust_train.evaluation.estimates import over_designs
 from gust_train.evaluation.intervals import UNVERIFIED_ERROR, ErrorFit, HeldOut, fit_errors
-from gust_train.evaluation.score import COMPONENTS, LEAST_STIFFNESS_DEVIATION, components_of, crps, score_stiffness
+from gust_train.evaluation.score import (
+    COMPONENTS,
+    components_of,
+    relative_crps,
+    score_stiffness,
+)
 from gust_train.fitting.held_out import HeldOutDesign, fingerprints, pack
 from gust_train.fitting.sharing import shared_share
 from gust_train.fitting.training_set import TrainingSet
@@ -121,7 +126,7 @@ def _verified(fit: ErrorFit, periodic: list[HeldOut], folds: int) -> Verificatio
     for design in periodic:
         sampled, true = components_of(design.sampled), components_of(design.true)
         distances.append(score_stiffness(sampled, true)[0].mean())
-        scores.append(relative_crps(sampled, true, np.array([design.nominal[name] for name in COMPONENTS])))
+        scores.append(relative_crps(sampled, true, components_of(design.nominal)))
     return Verification(
         folds=folds,
         designs=len(periodic),
@@ -131,11 +136,6 @@ def _verified(fit: ErrorFit, periodic: list[HeldOut], folds: int) -> Verificatio
         below=over_designs(fit.below[:, _SCORED].mean(1)),
         above=over_designs(fit.above[:, _SCORED].mean(1)),
     )
-
-
-def relative_crps(sampled: np.ndarray, true: np.ndarray, nominal: np.ndarray) -> float:
-    """The mean over `COMPONENTS` of the CRPS over the design's nominal stiffness."""
-    return float(np.mean(crps(sampled, true) / np.maximum(np.abs(nominal), LEAST_STIFFNESS_DEVIATION)))
 
 
 def _packed(cells: CellSet, fit: ErrorFit, matched: list[HeldOut], periodic: list[HeldOut]) -> bytes:

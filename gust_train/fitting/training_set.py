@@ -16,8 +16,9 @@ from gust_train.diffusion.sketch import SketchLaw
 from gust_train.diffusion.tiles import CROP, crop_side, crops, layout_fit
 from gust_train.errors import InputError
 from gust_train.fitting.sketching import fit_sketch, fit_tile_sketch
-from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.layouts import centres
+from gust_train.geometry.resemblance import check_resemblance
 from gust_train.models.card import LayoutFit, TrainingData
 
 RESOLUTIONS = (32, 256)

@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.errors import InputError
 from gust_train.evaluation.race import Trial
-from gust_train.evaluation.score import COMPONENTS, components_of
+from gust_train.evaluation.score import components_of, relative_crps
 from gust_train.fitting.finetuning import Fitting
-from gust_train.fitting.folds import SAMPLES, relative_crps
+from gust_train.fitting.folds import SAMPLES
 from gust_train.fitting.job import Job
 from gust_train.mechanics.properties import cell_properties, design_properties
 
@@ -67,5 +65,5 @@ def score_fold(fitting: Fitting, job: Job, trial: Trial, number: int) -> list[fl
         sampled = model.sample(cells.select(index), SAMPLES, seed=job.seed).fabricated
         predicted, true = (components_of(cell_properties(each)) for each in (sampled, cells.cells_of(index)))
         nominal = design_properties(cells.nominal[index])
-        scores.append(relative_crps(predicted, true, np.array([nominal[name] for name in COMPONENTS])))
+        scores.append(relative_crps(predicted, true, components_of(nominal)))
     return scores

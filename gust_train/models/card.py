@@ -102,6 +102,14 @@ class ModelCard(Record):
     def verification(self) -> Verification | None:
         return self.calibration.verification if self.calibration else None
 
+    def out_of_fold_scores(self) -> dict[str, float]:
+        """As runs and versions are labelled with them. Empty for an unverified model."""
+        if not (checked := self.verification):
+            return {}
+        names = ("crps", "distance", "below", "above")
+        scores = {f"out_of_fold_{name}": getattr(checked, name).value for name in names}
+        return scores | {"out_of_fold_crps_error": checked.crps.error}
+
     def standing(self) -> str:
         """How far the intervals can be trusted, in words, and what to do if they are unverified."""
         if checked := self.verification:

@@ -50,12 +50,5 @@ def version_tags(model: Model, folder: Path) -> dict[str, str]:
     }
     if card.data:
         tags |= {"data_hash": card.data.hash, "designs": len(card.data.designs), "cells": card.data.cells}
-    tags |= {name: f"{value:.4g}" for name, value in scores_of(model).items()}
+    tags |= {name: f"{value:.4g}" for name, value in card.out_of_fold_scores().items()}
     return read_lineage(folder) | {name: str(value) for name, value in tags.items() if value is not None}
-
-
-def scores_of(model: Model) -> dict[str, float]:
-    if not (checked := model.card.verification):
-        return {}
-    scores = {f"out_of_fold_{name}": getattr(checked, name).value for name in ("crps", "distance", "below", "above")}
-    return scores | {"out_of_fold_crps_error": checked.crps.error}

@@ -14,7 +14,7 @@ from gust_train.fitting.loading import load_model
 from gust_train.models.card import ProcessName
 from gust_train.models.folder import FILES
 from gust_train.models.model import Model
-from gust_train.platform.lineage import LINEAGE, read_lineage, scores_of, version_tags
+from gust_train.platform.lineage import LINEAGE, read_lineage, version_tags
 from gust_train.platform.recording import Recorder, run_records, run_title
 from gust_train.platform.registry import MODEL_FILES, Registry
 from gust_train.platform.serving import save_pyfunc
@@ -40,7 +40,7 @@ def register(folder: Path) -> Version:
         version = registry.add(process, tags, upload)
         # A sweep's run is the one that shows in the table, with the training folded away under it.
         for identity in {own.get("id"), own.get("within")} & ids.keys():
-            _describe_run(recorder, ids[identity], version, read_lineage(folder), scores_of(model))
+            _describe_run(recorder, ids[identity], version, read_lineage(folder), model.card.out_of_fold_scores())
     return version
 
 
@@ -66,7 +66,7 @@ def _upload(recorder: Recorder, model: Model, folder: Path, run_id: str) -> Logg
         client.log_model_artifacts(logged.model_id, str(Path(scratch, "pyfunc")))
     step, now = model.card.training.get("steps", 0), round(1000 * time.time())
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step)])
-    scores = [Metric(*score, now, step, model_id=logged.model_id) for score in scores_of(model).items()]
+    scores = [Metric(*score, now, step, model_id=logged.model_id) for score in model.card.out_of_fold_scores().items()]
     client.log_batch(run_id, scores)
     return client.finalize_logged_model(logged.model_id, "READY")
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from gust_train.diffusion.model import DiffusionModel
 from gust_train.errors import InputError
-from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.files.limits import MAX_COMPARED_CELLS
+from gust_train.geometry.resemblance import check_resemblance
 from gust_train.mechanics.material import Material
 from gust_train.models.model import Model
 from gust_train.robust.uncertainty import Question

@@ -7,9 +7,8 @@ import numpy as np
 from gust_train.errors import InputError
 from gust_train.evaluation.estimates import over_designs
 from gust_train.evaluation.intervals import inside_shares
-from gust_train.evaluation.score import stiffness_components
+from gust_train.evaluation.score import relative_crps, stiffness_components
 from gust_train.evaluation.scorecard import STATED_SHARE
-from gust_train.fitting.folds import relative_crps
 from gust_train.fitting.held_out import Prediction, Prints, held_out_designs
 from gust_train.geometry.cellset import CellSet
 from gust_train.mechanics.material import DEFAULT_MATERIAL

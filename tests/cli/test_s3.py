@@ -46,7 +46,7 @@ REFUSED = {
     "optimize": ("@/model @/one.npz --maximize C33 --max-volume 0.5 --out @/photos", "@/photos holds a 'copy' output"),
     "record": ("@/photos", "@/photos holds no"),
     "promote": ("@/model --cells @/one.npz --out @/photos", "@/photos holds a 'copy' output"),
-    "export": ("P/R/S --out @/photos", "@/photos holds other files"),
+    "export": ("P/R/S --out @/photos", "@/photos holds a 'copy' output"),
 }
 
 

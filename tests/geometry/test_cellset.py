@@ -6,9 +6,10 @@ import pytest
 from scipy import ndimage
 
 from gust_train.errors import InputError
-from gust_train.geometry.cellset import CellSet, check_resemblance
+from gust_train.geometry.cellset import CellSet
 from gust_train.geometry.designs import generate_designs
 from gust_train.geometry.files import read_designs, write_cellset
+from gust_train.geometry.resemblance import check_resemblance
 
 ROW, COLUMN = np.mgrid[:64, :64]
 NOISE = np.random.default_rng(0).random((9, 4, 6)) > 0.5

@@ -9,7 +9,6 @@ from gust_train.fitting.loading import PRIOR
 from gust_train.fitting.trials import Search
 from gust_train.platform.cluster import Compute
 from gust_train.platform.hashes import dvc_hash
-from gust_train.platform.lineage import scores_of
 from gust_train.platform.pointers import Pointer
 from gust_train.platform.registry import opened_registry
 from gust_train.platform.versions import Version
@@ -49,7 +48,7 @@ def sweep(
             register=False,
         )
         lines = [swept.race.headline(), swept.trained.model.card.standing()]
-        return Findings(lines=lines, metrics=sweep_figures(swept.race) | scores_of(swept.trained.model))
+        return Findings(lines=lines, metrics=sweep_figures(swept.race) | swept.trained.model.card.out_of_fold_scores())
 
     found = make_once(train, entry.place("model", folder), model)
     copy(model / REPORT, report)
