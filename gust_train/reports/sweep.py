@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gust_train.evaluation.race import CONFIDENCE, LEAST_GAIN, Gap, Race, Standing, Trial
 from gust_train.models.model import Model
-from gust_train.outputs import csv_writer
+from gust_train.outputs import csv_writer, replacing_file
 from gust_train.reports.densities import Axis
 from gust_train.reports.pages import REPORT, write_page
 
@@ -46,20 +46,24 @@ def write_sweep(folder: Path, race: Race, model: Model) -> None:
             gap = (row.gap.value, row.gap.low, row.gap.high) if row.gap else (None,) * 3
             chosen = int(trial == race.chosen)
             table.writerow((trial.freeze, trial.learning_rate, row.standing, chosen, row.folds, row.tuning, *gap))
-    (folder / FIGURES).write_text(json.dumps(sweep_figures(race), indent=2) + "\n", encoding="utf-8")
+    with replacing_file(folder / FIGURES) as draft:
+        draft.write_text(json.dumps(sweep_figures(race), indent=2) + "\n", encoding="utf-8")
     gaps = race.gaps()
-    write_page(
-        folder / REPORT,
-        "sweep.html",
-        race=race,
-        card=model.card,
-        model_version=model.version(),
-        rows=list(rows.values()),
-        graded=[rows[trial] for trial in gaps],
-        scale=Axis.spanning([0, *(100 * end for gap in gaps.values() for end in (gap.low, gap.high, *gap.by_design))]),
-        confidence=CONFIDENCE,
-        least_gain=LEAST_GAIN,
-    )
+    with replacing_file(folder / REPORT) as draft:
+        write_page(
+            draft,
+            "sweep.html",
+            race=race,
+            card=model.card,
+            model_version=model.version(),
+            rows=list(rows.values()),
+            graded=[rows[trial] for trial in gaps],
+            scale=Axis.spanning(
+                [0, *(100 * end for gap in gaps.values() for end in (gap.low, gap.high, *gap.by_design))]
+            ),
+            confidence=CONFIDENCE,
+            least_gain=LEAST_GAIN,
+        )
 
 
 def _row(race: Race, trial: Trial) -> _Row:
