@@ -71,7 +71,7 @@ def lay_out(designs: int, copies: int, side_mm: float, plate: Plate, seed: int) 
     for number, row in enumerate(occupant):
         dealt = np.arange(number, blocks, plates) // copies
         row[generator.permutation(len(slots))[: len(dealt)]] = dealt
-    squared_distances = sum(np.subtract.outer(along, along) ** 2 for along in slots.T)
+    squared_distances = np.square(slots[:, None] - slots).sum(-1)
     _push_apart(occupant, designs, 1 / (1 + squared_distances / side_mm**2) ** 2)
     placed: list[list[Placement]] = [[] for _ in occupant]
     for design in range(designs):

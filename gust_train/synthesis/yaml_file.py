@@ -14,11 +14,12 @@ class _Loader(yaml.SafeLoader):
     def __init__(self, stream: bytes) -> None:
         super().__init__(stream)
         self._values = 0
-        self._sizes: dict[yaml.Node | None, int] = {}
+        self._sizes: dict[yaml.Node, int] = {}
 
-    def compose_node(self, parent: Any, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
         # An alias counts as all that it stands for: thirty lines of them can stand for a billion values.
-        event, before = self.peek_event(), self._values
+        event: Any = self.peek_event()
+        before = self._values
         node = super().compose_node(parent, index)
         if not isinstance(event, yaml.AliasEvent):
             self._values += 1
