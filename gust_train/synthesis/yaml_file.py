@@ -18,8 +18,7 @@ class _Loader(yaml.SafeLoader):
 
     def compose_node(self, parent: Any, index: Any) -> yaml.Node:
         # An alias counts as all that it stands for: thirty lines of them can stand for a billion values.
-        event: Any = self.peek_event()
-        before = self._values
+        event, before = self.peek_event(), self._values
         node = super().compose_node(parent, index)
         if not isinstance(event, yaml.AliasEvent):
             self._values += 1
@@ -27,6 +26,7 @@ class _Loader(yaml.SafeLoader):
         elif node in self._sizes:
             self._values += self._sizes[node]
         else:
+            assert event.start_mark
             raise InputError(f"line {event.start_mark.line + 1}: *{event.anchor} lies within its own anchor. Move it.")
         if self._values > _MOST_VALUES:
             raise InputError(f"with its aliases written out, has over {_MOST_VALUES:,} values. Use fewer.")
