@@ -2,9 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
 
 from gust_train.diffusion.freezing import parse_freeze
+from gust_train.diffusion.keeping import Keeper
 from gust_train.errors import InputError
 from gust_train.evaluation.race import Trial
 from gust_train.evaluation.score import components_of, relative_crps
@@ -56,14 +61,18 @@ def score_fold(fitting: Fitting, job: Job, trial: Trial, number: int) -> list[fl
 
     Every trial sees the same batches and samples with the same noise, so most chance cancels between two.
     """
+    job, cells = trial_job(job, trial), fitting.data.cells
     try:
-        model = fitting.fit_fold(trial_job(job, trial), trial.freeze, number)
+        model = fitting.fit_fold(job, trial.freeze, number)
     except FloatingPointError:
         return None
-    cells, scores = fitting.data.cells, []
-    for index in fitting.folds[number - 1]:
+
+    def score(index: int) -> torch.Tensor:
         sampled = model.sample(cells.select(index), SAMPLES, seed=job.seed).fabricated
         predicted, true = (components_of(cell_properties(each)) for each in (sampled, cells.cells_of(index)))
-        nominal = design_properties(cells.nominal[index])
-        scores.append(relative_crps(predicted, true, components_of(nominal)))
-    return scores
+        nominal = components_of(design_properties(cells.nominal[index]))
+        return torch.tensor([relative_crps(predicted, true, nominal)], dtype=torch.float64)
+
+    with ExitStack() as stack:
+        keep = Keeper(job.open_run(stack, fitting.schedule(job, trial.freeze), fitting.parameters(number)), "score")
+        return [keep(str(index), partial(score, index)).item() for index in fitting.folds[number - 1]]

@@ -4,16 +4,19 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from gust_train.diffusion.keeping import Keeper
 from gust_train.diffusion.model import DiffusionModel
+from gust_train.diffusion.run import Run, run_name
 from gust_train.evaluation.race import Trial
 from gust_train.fitting.finetuning import WHOLE, Fitting
 from gust_train.fitting.job import Job
 from gust_train.fitting.sweep_runs import SweepRuns
 from gust_train.fitting.trials import score_fold, trial_job
+from gust_train.outputs import discard
 from gust_train.platform.cluster import Cluster
 from gust_train.platform.relay import Arrival, Relay, unpack
 from gust_train.platform.tuning import Scored, run_race
@@ -37,7 +40,14 @@ class _Worker:
     relay: Relay
 
     def sketch(self, number: int) -> dict[str, Tensor]:
-        return self.fitting.part(number).fit_sketch(self.job.seed)
+        parameters = self.sketch_run(number)
+        with self.relay.borrowed([run_name(parameters)]) as loan:
+            keep = Keeper(Run(loan.workspace, parameters, loan.on_record))
+            return self.fitting.part(number).fit_sketch(self.job.seed, keep)
+
+    def sketch_run(self, number: int) -> dict[str, Any]:
+        """The parameters of the run that keeps a sketch's stages until it is fitted."""
+        return self.fitting.parameters(number) | {"task": "sketch", "seed": self.job.seed}
 
     def steps_per_minute(self, _: None) -> float:
         return self.fitting.steps_per_minute(self.job)
@@ -101,10 +111,22 @@ class Driver:
             return
         names = {number: f"sketch-{number}" for number in range(WHOLE, len(fitting.folds) + 1)}
         missing = [number for number, name in names.items() if not parent.has(name)]
-        fitted, sketches = self.cluster.map(self._worker().sketch, missing), {}
+        worker, workspace = self._worker(), self.runs.workspace
+        stages = [workspace / run_name(worker.sketch_run(number)) for number in names]
+        for folder in stages:
+            self.relay.lend(folder)
+
+        def keep_stages() -> None:
+            for arrival in self.relay.news():
+                unpack(arrival, workspace)
+
+        fitted, sketches = self.cluster.map(worker.sketch, missing, keep_stages), {}
         for number, name in names.items():
             self.runs.job.progress("Registering cells", number, len(names))
             sketches[number] = parent.once(name, lambda: next(fitted))
+        for folder in stages:
+            discard(folder)
+            self.relay.drop(folder.name)
         self.runs.fitting = replace(fitting, sketches=sketches)
 
     def _steps(self) -> int:

@@ -7,7 +7,8 @@ SCRIPT = """
 import os, psutil
 from gust_train.cli.main import main
 from gust_train.errors import InputError
-from gust_train.platform.sweep_driver import Driver
+from gust_train.platform import sweep_driver
+from gust_train.platform.sweep_driver import Driver, unpack
 
 def refuse(_):
     raise InputError("refused")
@@ -17,10 +18,8 @@ def look_and_race(driver):
     (private,) = driver.cluster.map(lambda _: os.environ["HOME"], [None])
     assert private != home and os.path.exists(f"{private}/ray_bootstrap_config.yaml")
     started.extend(psutil.Process().children(recursive=True))
-    listening = {
-        each.laddr.ip for process in started if process.is_running() for each in process.net_connections()
-        if each.status == "LISTEN"
-    }
+    # Nothing else is in this network.
+    listening = {each.laddr.ip for each in psutil.net_connections() if each.status == "LISTEN"}
     assert listening and all(address.endswith("127.0.0.1") for address in listening), listening
     try:
         next(driver.cluster.map(refuse, [None]))
@@ -28,11 +27,18 @@ def look_and_race(driver):
         print(error)
     race(driver)
 
+def note_and_unpack(arrival, workspace):
+    kept.update(name.partition("-")[0] for name in arrival.files)
+    return unpack(arrival, workspace)
+
+kept, sweep_driver.unpack = set(), note_and_unpack
 home, started, race, Driver.race = os.environ["HOME"], [], Driver.race, look_and_race
 try:
     main()
 finally:
     assert not psutil.wait_procs(started, 60)[1]
+    # What the driver would resume from, besides checkpoints.
+    assert {"stage", "score"} <= kept, kept
 """
 
 
@@ -48,4 +54,5 @@ def test_a_local_sweep_keeps_to_loopback_and_its_own_home_and_leaves_no_process(
     said, warned = offline.run(*command, "--no-register", environment=settings)
     assert said.startswith("refused\n") and "Traceback" not in warned
     assert offline.attempts() == set()
+    assert not Path("model.training").exists()
     assert Path("model/trials.csv").read_text().count("\n") == 3 and not list(Path("home").iterdir())
