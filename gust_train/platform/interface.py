@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -37,9 +38,11 @@ def _application() -> Any:
     # Features that GUST does not use.
     for name in ("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY"):
         os.environ.setdefault(name, "false")
-    from mlflow.server import constants
-    from mlflow.server.assistant.api import assistant_router
-    from mlflow.server.fastapi_app import create_fastapi_app
+    # It warns of deprecations among its own dependencies.
+    with warnings.catch_warnings(action="ignore"):
+        from mlflow.server import constants
+        from mlflow.server.assistant.api import assistant_router
+        from mlflow.server.fastapi_app import create_fastapi_app
 
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.named_uri() or store.local_uri()
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = store.local_artifacts()

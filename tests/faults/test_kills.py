@@ -26,6 +26,8 @@ KILLS = [
     ("die_before_sql('CREATE TABLE', 12)", {}),
     ("die_before_sql('INSERT INTO registered_model_aliases')", {}),
 ]
+# So that the folds train side by side, as they do by default.
+THREADS = "import torch; torch.set_num_threads(2)\n"
 FETCH = """
 import sys, http.client
 for path in sys.argv[1:]:
@@ -48,10 +50,10 @@ def resumed(forked, printed, tmp_path_factory):
     folder, taken = tmp_path_factory.mktemp("a b%20?é#"), []
     gust.write_cellset(printed, folder / "cells.npz")
     for kill, environment in KILLS:
-        forked(TRAIN, folder=folder, prelude=EAGER + kill, environment=environment).ended(-signal.SIGKILL)
+        forked(TRAIN, folder=folder, prelude=THREADS + EAGER + kill, environment=environment).ended(-signal.SIGKILL)
         assert not (environment and (folder / "model").exists())
         taken.append(steps_taken(folder / "model.training"))
-    assert "registered as P'1/R/default@1" in forked(TRAIN, folder=folder, prelude=IMPATIENT).ended()
+    assert "registered as P'1/R/default@1" in forked(TRAIN, folder=folder, prelude=THREADS + IMPATIENT).ended()
     final = steps_taken(folder / "model/runs")
     assert not list(folder.glob("model/runs/*/*.safetensors"))
     assert len(taken[0]) >= 4 and len(final) == 3 * STEPS
@@ -87,8 +89,9 @@ def test_every_run_is_tracked_once_with_no_set_up(resumed, printed, monkeypatch)
 
 def test_a_killed_training_ends_with_the_model_of_one_left_alone_and_without_mlflow(resumed, forked, printed):
     gust.write_cellset(printed, "cells.npz")
-    away = f"http://me:hunter2@127.0.0.1:{free_ports(1)[0]}"
-    said = forked(TRAIN, environment={"MLFLOW_TRACKING_URI": away, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}).ended()
+    address = f"http://me:hunter2@127.0.0.1:{free_ports(1)[0]}"
+    away = {"MLFLOW_TRACKING_URI": address, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}
+    said = forked(TRAIN, prelude=THREADS, environment=away).ended()
     assert "gust record model" in said and "hunter2" not in said
     for file in ("model.json", "weights.safetensors", "held_out.safetensors"):
         assert Path("model", file).read_bytes() == (resumed / "model" / file).read_bytes()
