@@ -64,3 +64,9 @@ def test_an_output_over_an_input_or_an_unrelated_folder_is_refused(run, printed,
     for out in ("thesis", *inputs, *["model/weights.safetensors"] * ("model" in inputs)):
         assert Path(out).name in run(*name.split(), *arguments, out, status=2)
     assert contents(Path()) == before
+
+
+def test_every_test_of_a_command_would_notice_a_file_written_in_place(run, monkeypatch):
+    monkeypatch.setattr("gust_train.steps.designs.write_cellset", lambda cells, out: out.write_bytes(b"half"))
+    with pytest.raises(AssertionError, match=r"designs\.npz"):
+        run("designs", "-n", 1, "--resolution", 32, "--out", "designs.npz")
