@@ -13,7 +13,7 @@ DIMENSIONS = 3
 _NEIGHBOURS_PER_PERPLEXITY = 5
 # Iterations, the factor on attraction, and the momentum.
 _PHASES = ((250, 12.0, 0.5), (750, 1.0, 0.8))
-_FIRST_SPREAD, _LEAST_GRADIENT, _LEAST_GAIN = 1e-4, 1e-7, 0.01
+_FIRST_SPREAD, _LEAST_SPREAD, _LEAST_GAIN = 1e-4, 1e-5, 0.01
 
 
 def embedded(features: np.ndarray, perplexity: float, seed: int) -> np.ndarray:
@@ -32,7 +32,8 @@ def embedded(features: np.ndarray, perplexity: float, seed: int) -> np.ndarray:
             gains = np.maximum(np.where(step * slopes < 0, gains + 0.2, gains * 0.8), _LEAST_GAIN)
             step = momentum * step - rate * gains * slopes
             points += step
-            if np.linalg.norm(gains * slopes) <= _LEAST_GRADIENT:
+            # Without clusters, exaggerated attraction draws all points into one, which rounding would never part.
+            if exaggeration > 1 and points.std(1).max() < _LEAST_SPREAD:
                 break
     return points.T.astype(float)
 

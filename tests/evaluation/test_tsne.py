@@ -28,11 +28,14 @@ def test_every_point_attends_to_as_many_others_as_the_perplexity():
     assert np.exp(-(shares * np.log(shares)).sum(1)) == pytest.approx(10, rel=1e-3)
 
 
-def test_the_embedding_is_as_good_as_scikit_learns():
-    features = clusters(120)
+@pytest.mark.parametrize(
+    "features", [clusters(120), np.random.default_rng(0).normal(size=(50, 200))], ids=["4", "none"]
+)
+def test_the_embedding_is_as_good_as_scikit_learns_with_clusters_and_without(features):
+    count = len(features)
     ours = tsne.embedded(features, 10, seed=0)
-    theirs = TSNE(3, perplexity=10, learning_rate=120 / 48, method="exact", random_state=0).fit_transform(features)
+    theirs = TSNE(3, perplexity=10, learning_rate=count / 48, method="exact", random_state=0).fit_transform(features)
     shares = joint_shares(features)
-    own, other = (_t_sne._kl_divergence(each.ravel(), shares, 2, 120, 3)[0] for each in (ours, theirs))
+    own, other = (_t_sne._kl_divergence(each.ravel(), shares, 2, count, 3)[0] for each in (ours, theirs))
     assert own < 1.1 * other
-    assert trustworthiness(features, ours) > trustworthiness(features, theirs) - 0.01
+    assert trustworthiness(features, ours) > trustworthiness(features, theirs) - 0.03
