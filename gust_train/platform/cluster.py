@@ -210,12 +210,16 @@ def _started(device: str | None) -> Iterator[None]:
 def _joined(address: str) -> Iterator[None]:
     import ray
 
-    try:
-        ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
-    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        raise OSError(
-            f"Ray at {address} cannot be used: {last_line(error)} Check the address, and RAY_AUTH_TOKEN."
-        ) from None
+    for tries_left in reversed(range(4)):
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
+            break
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            # The head forks a server for each client, which now and then dies in gRPC (Ray's issue 63202).
+            if not (tries_left and "Starting Ray client server failed" in str(error)):
+                raise OSError(
+                    f"Ray at {address} cannot be used: {last_line(error)} Check the address, and RAY_AUTH_TOKEN."
+                ) from None
     try:
         yield
     finally:

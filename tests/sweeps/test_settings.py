@@ -14,6 +14,7 @@ from gust_train.evaluation.race import Race, Trial
 from gust_train.fitting.finetuning import Fitting
 from gust_train.fitting.trials import Search, score_fold
 from gust_train.models.card import ProcessName
+from gust_train.platform.cluster import Compute, connected
 from gust_train.platform.sweeping import sweep
 from gust_train.reports.sweep import write_sweep
 
@@ -85,3 +86,17 @@ def test_mistakes_are_named_before_any_work(options, said, printed, tmp_path, mo
     assert stop.value.code == 2
     assert said in capsys.readouterr().err
     assert [file.name for file in tmp_path.iterdir()] == ["cells.npz"]
+
+
+@pytest.mark.parametrize(("cause", "tries"), [("Starting Ray client server failed.", 4), ("Unauthenticated.", 1)])
+def test_joining_is_tried_again_only_where_the_heads_server_died(monkeypatch, cause, tries):
+    calls = []
+
+    def failing(address, **_):
+        calls.append(address)
+        raise ConnectionAbortedError(cause)
+
+    monkeypatch.setattr("ray.init", failing)
+    with pytest.raises(OSError, match=cause), connected(Compute("ray://127.0.0.1:9"), None):
+        pass
+    assert len(calls) == tries
