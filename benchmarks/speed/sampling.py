@@ -50,6 +50,7 @@ def run(bench: Bench) -> None:
         return scores["distance"]
 
     fast, slow = distance("default", model), model.with_evaluations(many)
+    distance("default, without the trim", untrimmed(model))
     best = min(distance("slow", slow), distance("slow, without the trim", untrimmed(slow)))
     bench.target(
         "sampling",

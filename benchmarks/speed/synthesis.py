@@ -1,9 +1,11 @@
 """Synthesis beside a plain SciPy loop, and its share of a training step."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -53,25 +55,26 @@ def against_scipy(bench: Bench) -> None:
 
 
 def within_a_step(bench: Bench) -> None:
-    trainer, steps = pretraining_trainer(bench, torch.device("cpu")), bench.sized(20, 2)
+    trainer, steps = pretraining_trainer(bench, torch.device("cpu")), bench.sized(24, 2)
     start_table(
         f"Means over {steps} steps of default pretraining. Each draws {trainer.schedule.batch} fresh cells, every one "
         "from a new process of the whole family. Where threads share a batch, each makes its own cells at the same "
-        "time, and the mean over them counts.",
+        "time, and the slower counts.",
         *("step, ms", "its synthesis, ms", "share"),
     )
     trainer.advance()
-    source, spent = trainer.source, []
+    make, spent = FreshCells.__call__, defaultdict(list)
 
-    def timed_source(streams: Streams) -> Batch:
-        seconds, batch = timed(partial(source, streams))
-        spent.append(seconds)
+    def timed_cells(source: FreshCells, streams: Streams) -> Batch:
+        seconds, batch = timed(partial(make, source, streams))
+        spent[trainer.step].append(seconds)
         return batch
 
-    trainer.source = timed_source
-    step = np.mean([timed(trainer.advance)[0] for _ in range(steps)])
-    share = float(np.mean(spent) / step)
-    print_row(figure(1000 * step), figure(1000 * np.mean(spent)), f"{share:.1%}")
+    with patch.object(FreshCells, "__call__", timed_cells):
+        step = np.mean([timed(trainer.advance)[0] for _ in range(steps)])
+    synthesis = sum(map(max, spent.values())) / steps
+    share = float(synthesis / step)
+    print_row(figure(1000 * step), figure(1000 * synthesis), f"{share:.1%}")
     bench.target("synthesis", "under 10% of a training step", f"{share:.1%}", share < 0.1)
 
 

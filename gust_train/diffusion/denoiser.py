@@ -1,7 +1,7 @@
 """What the training loop and a model need from either objective."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor, nn
 
@@ -24,6 +24,10 @@ class Batch:
     """Pixels along the window's border in which a design may not have been bent to its cell rightly."""
     place: tuple[int, int] | None = None
     """Of one thread's or device's share of a batch: the index of its first cell, and the size of the whole."""
+
+    def __getitem__(self, part: slice) -> "Batch":
+        codes, views = (None if each is None else each[part] for each in (self.codes, self.views))
+        return replace(self, designs=self.designs[part], cells=self.cells[part], codes=codes, views=views)
 
     def trusted(self, values: Tensor) -> Tensor:
         return values[:, self.border : values.shape[1] - self.border, self.border : values.shape[2] - self.border]

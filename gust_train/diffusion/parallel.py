@@ -74,8 +74,8 @@ class _Rank(Trainer):
         self._ranks = distributed.get_world_size()
         self._part = even_parts(schedule.batch, self._ranks)[distributed.get_rank()]
 
-    def _backward(self, streams: Streams) -> Tensor:
-        loss = self._loss_of_share(self._shared, streams, self._part)
+    def _backward(self) -> Tensor:
+        loss = self._loss_of_share(self._shared, self._part)
         # DDP takes the mean over ranks, and their shares may differ in size.
         with warnings.catch_warnings():
             # It says so of 1 × 1 kernels, whose two layouts are the same bytes.

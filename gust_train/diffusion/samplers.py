@@ -24,13 +24,15 @@ def _advance(noisy: Tensor, start: float, stop: float, context: Tensor, slope: T
     """Solve `dz/ds = tanh(context + slope (s - start) + s z)` pixel by pixel, by the midpoint rule."""
     substeps = math.ceil((stop - start) / _LONGEST_SUBSTEP)
     step = (stop - start) / substeps
+    log_odds = 2 * context
 
-    def denoised(state: Tensor, offset: float) -> Tensor:
-        return context.add(slope, alpha=offset).add_(state, alpha=start + offset).tanh_()
+    def moved(length: float, state: Tensor, offset: float) -> Tensor:
+        # `tanh(x)` is `2 sigmoid(2 x) - 1`, which a CPU computes faster.
+        chance = log_odds.add(slope, alpha=2 * offset).add_(state, alpha=2 * (start + offset)).sigmoid_()
+        return noisy.add(chance.sub_(0.5), alpha=2 * length)
 
     for substep in range(substeps):
-        halfway = noisy.add(denoised(noisy, substep * step), alpha=step / 2)
-        noisy = noisy.add(denoised(halfway, (substep + 0.5) * step), alpha=step)
+        noisy = moved(step, moved(step / 2, noisy, substep * step), (substep + 0.5) * step)
     return noisy
 
 

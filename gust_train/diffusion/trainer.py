@@ -1,6 +1,7 @@
 """The state of one training run, and the step that advances it."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from gust_train.devices import can_compile, mixed_precision
-from gust_train.diffusion.batches import BatchSource
+from gust_train.diffusion.batches import BatchSource, FreshCells
 from gust_train.diffusion.denoiser import Batch, Denoiser
 from gust_train.diffusion.freezing import parse_freeze
 from gust_train.diffusion.optimizers import build_optimizers, rate_factor
@@ -21,6 +22,8 @@ from gust_train.threads import even_parts, side_by_side
 
 # With fewer cells a thread spends more time on the weights than on them.
 _LEAST_SHARE = 4
+# A cell of a smaller lot costs up to twice as much.
+_FRESH_CELLS_AT_ONCE = 96
 # Compiling takes about a minute, which only a long training wins back.
 _LEAST_STEPS_TO_COMPILE = 2000
 
@@ -42,6 +45,7 @@ class Trainer:
         self.trained = {name: weight for name, weight in self.current.named_parameters() if not freeze.holds(name)}
         self.optimizers = build_optimizers(self.trained, schedule)
         self.device = next(start.parameters()).device
+        self._made: dict[tuple[int, int], tuple[range, Batch]] = {}
         if schedule.steps >= _LEAST_STEPS_TO_COMPILE and can_compile(self.device):
             self.current.compile()
 
@@ -51,8 +55,7 @@ class Trainer:
         code_only = "code" in self.trained and self.step < int(schedule.code_only_share * schedule.steps)
         for name, weight in self.trained.items():
             weight.requires_grad_(name in CODES or not code_only).grad = None
-        numbers = torch.arange(schedule.batch, device=self.device) + self.step * schedule.batch
-        loss = self._backward(Streams.named([f"training {schedule.seed}"], self.device).at(numbers))
+        loss = self._backward()
         if not loss.isfinite():
             raise FloatingPointError(f"The loss is {loss.item()} at step {self.step + 1}: training has diverged.")
         if schedule.gradient_limit is not None:
@@ -65,27 +68,41 @@ class Trainer:
         self._average()
         return {"loss": loss.item(), "learning_rate": factor * schedule.learning_rate}
 
-    def _backward(self, streams: Streams) -> Tensor:
-        """The loss of the batch that has these streams. Its gradient is left on the weights."""
+    def _backward(self) -> Tensor:
+        """The loss of this step's batch. Its gradient is left on the weights."""
         weights = [weight for weight in self.trained.values() if weight.requires_grad]
 
         def share(part: slice) -> tuple[Tensor, ...]:
-            loss = self._loss_of_share(self.current.loss, streams, part)
+            loss = self._loss_of_share(self.current.loss, part)
             return loss.detach(), *torch.autograd.grad(loss, weights, allow_unused=True)
 
-        count = max(min(torch.get_num_threads(), len(streams) // _LEAST_SHARE), 1) if self.device.type == "cpu" else 1
-        shares = side_by_side(share, even_parts(len(streams), count))
+        threads = min(torch.get_num_threads(), self.schedule.batch // _LEAST_SHARE) if self.device.type == "cpu" else 1
+        shares = side_by_side(share, even_parts(self.schedule.batch, max(threads, 1)))
         losses, *slopes = zip(*shares, strict=True)
         for weight, own in zip(weights, slopes, strict=True):
             weight.grad = None if own[0] is None else _laid_out_as(weight, reduce(torch.add, own))
         return reduce(torch.add, losses)
 
-    def _loss_of_share(self, loss: Callable[[Batch, Streams], Tensor], streams: Streams, part: slice) -> Tensor:
+    def _loss_of_share(self, loss: Callable[[Batch, Streams], Tensor], part: slice) -> Tensor:
         """What these cells add to the loss of the batch. How a batch is shared out changes only rounding."""
-        own = streams[part]
-        batch = replace(self.source(own.fork("batch")), place=(part.start, len(streams)))
+        streams, whole = self._streams(range(self.step, self.step + 1), part), self.schedule.batch
+        batch = replace(self._batch(part), place=(part.start, whole))
         with mixed_precision(self.device):
-            return loss(batch, own.fork("loss")) * (len(own) / len(streams))
+            return loss(batch, streams.fork("loss")) * (len(streams) / whole)
+
+    def _batch(self, part: slice) -> Batch:
+        """Fresh cells are made for a few steps at once. The same steps go together after resuming."""
+        size = part.stop - part.start
+        together = math.ceil(_FRESH_CELLS_AT_ONCE / size) if isinstance(self.source, FreshCells) else 1
+        place, key = self.step % together, (part.start, part.stop)
+        steps = range(self.step - place, max(min(self.step - place + together, self.schedule.steps), self.step + 1))
+        if not place or key not in self._made or self._made[key][0] != steps:
+            self._made[key] = steps, self.source(self._streams(steps, part).fork("batch"))
+        return self._made[key][1][place * size : (place + 1) * size]
+
+    def _streams(self, steps: range, part: slice) -> Streams:
+        numbers = torch.tensor(steps)[:, None] * self.schedule.batch + torch.arange(part.start, part.stop)
+        return Streams.named([f"training {self.schedule.seed}"], self.device).at(numbers.flatten().to(self.device))
 
     @torch.no_grad()
     def _average(self) -> None:

@@ -1,6 +1,9 @@
 """Keeping the C library from handing memory back to the system between one batch and the next."""
 
+from functools import cache
 
+
+@cache
 def keep_freed_memory() -> None:
     """Memory that was handed back costs a page fault for every 4 kB, which can double the time of a batch.
 

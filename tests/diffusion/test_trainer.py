@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from torch.nn.utils import parameters_to_vector
 
+from gust_train.diffusion.batches import FreshCells
 from gust_train.diffusion.recipes import DEFAULT
 from gust_train.diffusion.trainer import Trainer
+from gust_train.synthesis.family import TRAITS
 
-from .tiny import SCHEDULE, differing, finish, pretrained, thickened_bands, trainer_for
+from .tiny import CPU, SCHEDULE, differing, finish, pretrained, thickened_bands, trainer_for
 
 
 def flat(denoiser):
@@ -77,3 +81,14 @@ def test_divergence_stops_training_before_it_reaches_the_weights():
     with pytest.raises(FloatingPointError, match="step 1: training has diverged"):
         trainer.advance()
     assert not differing(start, trainer.current)
+
+
+def test_fresh_cells_made_for_several_steps_are_each_steps_own_also_after_resuming():
+    start, source = pretrained("logits", code_size=len(TRAITS)), FreshCells(4, 32, 0, CPU)
+    schedule = replace(SCHEDULE, steps=5, batch=32)
+    together, stopped, resumed = (Trainer(start, source, schedule) for _ in range(3))
+    losses = finish(together)
+    assert losses == pytest.approx(finish(Trainer(start, source.__call__, schedule)), rel=1e-3)
+    stopped.advance()
+    resumed.restore(stopped.state())
+    assert finish(resumed) == losses[1:]

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from gust_train.diffusion.kernels.pointwise import mix, mixing_slopes
 from gust_train.diffusion.kernels.products import PANEL
-from gust_train.diffusion.kernels.tensors import blank, pixels_of
+from gust_train.diffusion.kernels.tensors import applied, blank, pixels_of
 from gust_train.diffusion.kernels.winograd import POINTS, WEIGHTS_TO_POINTS, convolve, weight_slopes
 
 
@@ -29,10 +29,10 @@ class Arranged:
     def convolved(self, features: Tensor, activates: bool, added: Tensor | None) -> Tensor:
         features, added = _filled(features, 1), None if added is None else _filled(added, 1)
         if self.points is not None:
-            result = _Winograd.apply(features, self.weights, self.bias, added, self.points, activates)
+            result = applied(_Winograd, features, self.weights, self.bias, added, self.points, activates)
         else:
-            result = _Pointwise.apply(
-                functional.silu(features) if activates else features, self.weights, self.bias, added
+            result = applied(
+                _Pointwise, functional.silu(features) if activates else features, self.weights, self.bias, added
             )
         return result if result.shape[1] == self.outputs else result[:, : self.outputs]
 
@@ -60,7 +60,7 @@ def _at_points(weight: Tensor) -> Tensor:
 
 def _by_winograd(features: Tensor, activates: bool, points: Tensor, bias: Tensor, added: Tensor | None) -> Tensor:
     result = blank(len(features), len(bias), *features.shape[2:])
-    convolve(pixels_of(features), activates, points.numpy(), bias.detach().numpy(), pixels_of(added), pixels_of(result))
+    convolve(pixels_of(features), activates, points.numpy(), bias.numpy(), pixels_of(added), pixels_of(result))
     return result
 
 
@@ -113,7 +113,7 @@ def _mixed(features: Tensor, weights: Tensor, bias: Tensor, added: Tensor | None
     is_single = side_in == side_out == 1
     result = blank(len(features), outputs // side_out, *(size // side_in * side_out for size in features.shape[2:]))
     extra, target = (_in_strips(each, side_out, is_single) for each in (added, result))
-    mix(_in_strips(features, side_in, is_single), weights.detach().numpy(), bias.detach().numpy(), extra, target)
+    mix(_in_strips(features, side_in, is_single), weights.numpy(), bias.numpy(), extra, target)
     return result
 
 

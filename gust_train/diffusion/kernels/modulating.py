@@ -8,13 +8,13 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from gust_train.diffusion.kernels.modulation import modulate, modulation_slopes
-from gust_train.diffusion.kernels.tensors import blank, pixels_of
+from gust_train.diffusion.kernels.tensors import applied, blank, pixels_of
 
 
 def modulation(features: Tensor, gains: Tensor, shifts: Tensor, *local: Tensor) -> Tensor:
     """`gains` and `shifts` are `(cells or 1, channels)`. `local` is a further gain and shift at each pixel, if any."""
     rows = (each.expand(len(features), -1).contiguous() for each in (gains, shifts))
-    return _Modulation.apply(features, *rows, *(each.expand_as(features) for each in local))
+    return applied(_Modulation, features, *rows, *(each.expand_as(features) for each in local))
 
 
 def _listed(features: Tensor | None) -> np.ndarray:
@@ -23,7 +23,7 @@ def _listed(features: Tensor | None) -> np.ndarray:
 
 
 def _arrays(features: Tensor, gains: Tensor, shifts: Tensor, *local: Tensor) -> tuple[np.ndarray, ...]:
-    return _listed(features), gains.detach().numpy(), shifts.detach().numpy(), *map(_listed, local or (None, None))
+    return _listed(features), gains.numpy(), shifts.numpy(), *map(_listed, local or (None, None))
 
 
 class _Modulation(torch.autograd.Function):
