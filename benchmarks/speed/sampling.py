@@ -35,8 +35,8 @@ def run(bench: Bench) -> None:
     samples, many = bench.sized(128, 8), bench.sized(32, 12)
     start_table(
         f"The default fine-tune draws {samples} samples of each of {len(true.nominal)} unseen designs, from the same "
-        "noise in every row. Its trim was fitted at its own number of evaluations, so the slow sampler is scored with "
-        f"the trim and without, and the better counts. The last row is extrapolated from {_PAPER_SAMPLES} samples of "
+        "noise in every row. Its trim was fitted at its own number of evaluations, so the samplers are compared with "
+        f"the trim and without, and the larger gap counts. The last row is extrapolated from {_PAPER_SAMPLES} samples of "
         f"{_PAPER_STEPS} steps on the paper's full network.",
         *("sampler", "evaluations", "ms a sample", "distance", "shape"),
     )
@@ -49,14 +49,16 @@ def run(bench: Bench) -> None:
         print_row(name, str(sampler.evaluations), figure(milliseconds), *shown)
         return scores["distance"]
 
-    fast, slow = distance("default", model), model.with_evaluations(many)
-    distance("default, without the trim", untrimmed(model))
-    best = min(distance("slow", slow), distance("slow, without the trim", untrimmed(slow)))
+    pairs = [
+        (distance(f"default{note}", each), distance(f"slow{note}", each.with_evaluations(many)))
+        for note, each in (("", model), (", without the trim", untrimmed(model)))
+    ]
+    fast, slow = max(pairs, key=lambda pair: pair[0] - pair[1])
     bench.target(
         "sampling",
         "at most 6 evaluations, with a distance within 0.03 of the slow sampler's",
-        f"{fast:.3f} with {model.evaluations}, {best:.3f} with {many}",
-        model.evaluations <= 6 and fast <= best + 0.03,
+        f"{fast:.3f} with {model.evaluations}, {slow:.3f} with {many}",
+        model.evaluations <= 6 and fast <= slow + 0.03,
     )
     milliseconds = paper_milliseconds(model, true.select(0))
     print_row("the paper's, extrapolated", f"{PAPER.evaluations:,}", figure(milliseconds), "", "")
