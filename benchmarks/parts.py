@@ -14,7 +14,7 @@ class Part(NamedTuple):
 
 PARTS = {
     "homogenization": Part("benchmarks.speed.homogenization", "targets", "Homogenization", 1),
-    "finetune": Part("benchmarks.speed.finetuning", "targets", "The default fine-tune", 7),
+    "finetune": Part("benchmarks.speed.finetuning", "targets", "The default fine-tune", 6),
     "sampling": Part("benchmarks.speed.sampling", "targets", "Sampling", 2),
     "quantify": Part("benchmarks.speed.quantify", "targets", "Quantify, from start to report", 1),
     "synthesis": Part("benchmarks.speed.synthesis", "targets", "Synthesis", 1),
@@ -26,11 +26,11 @@ PARTS = {
     "registry": Part("benchmarks.speed.registry", "commands", "The registry's and the workspace's commands", 2),
     "training": Part("benchmarks.speed.training", "commands", "pretrain, finetune and baseline", 4),
     "reading": Part("benchmarks.reading", "commands", "Reading files", 2),
-    "paper": Part("benchmarks.speed.paper", "extras", "Fine-tuning against the paper's recipe", 30),
-    "redesign": Part("benchmarks.speed.redesign", "extras", "compensate and optimize", 6),
-    "demo": Part("benchmarks.speed.demo", "extras", "demo and study", 7),
+    "paper": Part("benchmarks.speed.paper", "extras", "Fine-tuning against the paper's recipe", 20),
+    "redesign": Part("benchmarks.speed.redesign", "extras", "compensate and optimize", 4),
+    "demo": Part("benchmarks.speed.demo", "extras", "demo and study", 5),
     "sweep": Part("benchmarks.speed.sweep", "extras", "sweep", 8),
-    "pipeline": Part("benchmarks.speed.pipeline", "extras", "What the pipeline's platform adds", 4),
+    "pipeline": Part("benchmarks.speed.pipeline", "extras", "What the pipeline's platform adds", 2),
     "gpu": Part("benchmarks.speed.gpu", "", "On a GPU", 10),
 }
 GROUPS = ("targets", "commands", "extras")

@@ -24,7 +24,7 @@ from gust_train.threads import even_parts, side_by_side
 _LEAST_SHARE = 4
 # A cell of a smaller lot costs up to twice as much.
 _FRESH_CELLS_AT_ONCE = 96
-# Compiling takes about a minute, which only a long training wins back.
+# Only a long training wins back the time that compiling takes.
 _LEAST_STEPS_TO_COMPILE = 2000
 
 
