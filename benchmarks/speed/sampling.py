@@ -36,8 +36,8 @@ def run(bench: Bench) -> None:
     start_table(
         f"The default fine-tune draws {samples} samples of each of {len(true.nominal)} unseen designs, from the same "
         "noise in every row. Its trim was fitted at its own number of evaluations, so the samplers are compared with "
-        f"the trim and without, and the larger gap counts. The last row is extrapolated from {_PAPER_SAMPLES} samples of "
-        f"{_PAPER_STEPS} steps on the paper's full network.",
+        f"the trim and without, and the larger gap counts. The last row is extrapolated from {_PAPER_SAMPLES} "
+        f"samples of {_PAPER_STEPS} steps on the paper's full network.",
         *("sampler", "evaluations", "ms a sample", "distance", "shape"),
     )
     gust.sample(model, true, 2)
