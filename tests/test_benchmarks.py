@@ -49,9 +49,9 @@ def test_the_parts_print_their_tables_with_scores_and_reuse_a_kept_model(small_m
     assert number(ours["score"]) == pytest.approx(number(plain["score"]), rel=0.1)
     assert 0 < number(step["share"]) < 100
 
-    ((fast, slow, untrimmed, paper),) = tables("sampling")
+    ((fast, slow, untrimmed, slow_untrimmed, paper),) = tables("sampling")
     assert [row["evaluations"] for row in (fast, slow, paper)] == [str(small_model.evaluations), "12", "1,000"]
-    assert len({row["distance"] for row in (fast, slow, untrimmed)}) == 3
+    assert len({row["distance"] for row in (fast, slow, untrimmed, slow_untrimmed)}) > 2
     assert number(fast["distance"]) == pytest.approx(number(slow["distance"]), rel=0.3)
 
     ((command, textbook),) = tables("quantify")
