@@ -63,6 +63,8 @@ def within_a_step(bench: Bench) -> None:
         *("step, ms", "its synthesis, ms", "share"),
     )
     trainer.advance()
+    # Cells are made for a few steps at once, so the timing starts where a lot does.
+    trainer.step = 0
     make, spent = FreshCells.__call__, defaultdict(list)
 
     def timed_cells(source: FreshCells, streams: Streams) -> Batch:
