@@ -85,9 +85,6 @@ class TrainingSet:
         kept = np.setdiff1d(np.arange(len(self.cells.nominal)), designs)
         return replace(self, cells=self.cells.select(kept), sketch=None)
 
-    def has_sketches(self, recipe: Recipe) -> bool:
-        return recipe.sketches
-
     def fit_sketch(self, seed: int, keep: Keeper = FORGETFUL) -> dict[str, torch.Tensor]:
         """The law's tensors, and under "draws" each unit cell's own distortions."""
         if self.layout:

@@ -107,7 +107,7 @@ class Driver:
     def _fit_sketches(self) -> None:
         """They do not depend on the trial, so each split's is fitted once, and all at the same time."""
         fitting, parent = self.runs.fitting, self.runs.parent
-        if not fitting.data.has_sketches(fitting.recipe):
+        if not fitting.recipe.sketches:
             return
         names = {number: f"sketch-{number}" for number in range(WHOLE, len(fitting.folds) + 1)}
         missing = [number for number, name in names.items() if not parent.has(name)]
